@@ -1,0 +1,54 @@
+cmake_minimum_required(VERSION 3.20)
+project(bridle VERSION 0.1.0 DESCRIPTION "A compiler wrapper that sees GPU builds through" LANGUAGES C CXX)
+
+option(BRIDLE_STATIC "Link statically; sanitizer builds need this off" ON)
+option(BRIDLE_WERROR "Treat warnings as errors" OFF)
+option(BUILD_TESTING "Build the tests" ON)
+if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+string(REPLACE -O3 -O2 CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# LLVM's package accepts only its own major and minor version, and without one the oldest installed may be found.
+find_package(LLVM 19.1 CONFIG QUIET)
+if(NOT LLVM_FOUND)
+  find_package(LLVM CONFIG REQUIRED)
+endif()
+if(LLVM_VERSION_MAJOR LESS 19)
+  message(FATAL_ERROR "bridle needs LLVM 19 or later (Debian: llvm-19-dev), but found ${LLVM_PACKAGE_VERSION}")
+endif()
+# The parts of Support that bridle uses need none of z3, zlib and zstd.
+set_property(TARGET LLVMSupport PROPERTY INTERFACE_LINK_LIBRARIES LLVMDemangle)
+find_package(Boost 1.81 CONFIG REQUIRED)
+# The package's own target forces a shared library.
+find_path(TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
+
+add_subdirectory(src)
+
+# The build tree has the layout of the installed one.
+function(add_link folder name target)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/${folder})
+  file(CREATE_LINK ${target} ${PROJECT_BINARY_DIR}/${folder}/${name} SYMBOLIC)
+  install(FILES ${PROJECT_BINARY_DIR}/${folder}/${name} DESTINATION ${folder})
+endfunction()
+install(TARGETS bridle DESTINATION bin)
+foreach(name bridle-nvcc bridle-hipcc)
+  add_link(bin ${name} bridle)
+endforeach()
+foreach(name nvcc_wrapper hipcc nvcc)
+  add_link(libexec/bridle ${name} ../../bin/bridle)
+endforeach()
+
+configure_file(share/bridle/toolchain.cmake share/bridle/toolchain.cmake COPYONLY)
+install(FILES share/bridle/toolchain.cmake DESTINATION share/bridle)
+install(DIRECTORY share/demo DESTINATION share/bridle USE_SOURCE_PERMISSIONS)
+install(DIRECTORY share/doc/ DESTINATION share/doc/bridle)
+add_subdirectory(man)
+
+if(BUILD_TESTING)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,62 @@
+#pragma once
+
+#include "admit/history.h"
+#include "admit/ledger.h"
+#include "admit/machine.h"
+#include "system/process_tree.h"
+#include "system/signals.h"
+
+namespace bridle {
+
+/// One job's place in the ledger, from waiting to its end. Where the ledger cannot be used, the job just
+/// runs.
+class Lease {
+ public:
+  Lease(const Context& context, StringRef name, Prediction prediction, Claim claim);
+  Lease(const Lease&) = delete;
+  Lease& operator=(const Lease&) = delete;
+  ~Lease();
+
+  /// Returns once the job may run, or false once a signal has asked bridle to end.
+  bool wait_for_turn(Signals& signals);
+
+  /// Publishes what the job uses. Returns when to look again, or nothing if the job must give way.
+  std::optional<Milliseconds> report(const TreeSample& sample);
+  /// Puts a job that gave way back in the queue, in its old place.
+  void queue_again(Bytes reached);
+  void set_stopped(bool stopped);
+
+  bool had_company() const { return had_company_; }
+
+ private:
+  /// The jobs in the ledger, with the running ones checked to be alive.
+  struct View {
+    std::vector<Job> jobs;
+    std::vector<size_t> slots;
+  };
+  View look();
+  /// The slot of the next job to start, which is checked to be alive and not stopped.
+  std::optional<size_t> choose(View& view);
+  bool try_to_start(bool may_nudge, size_t& ahead);
+  void nudge_next();
+  void nudge(size_t slot);
+  void explain_wait();
+  const Machine& machine();
+  bool publish();
+
+  const Context& context_;
+  Ledger ledger_;
+  std::optional<size_t> slot_;
+  Entry entry_;
+  std::optional<Machine> machine_;
+  bool is_guess_;
+  bool had_company_ = false;
+  bool explained_ = false;
+  std::uint64_t last_ticks_ = 0;
+  std::int64_t last_busy_ = 0;
+};
+
+/// Milliseconds on the clock that the ledger uses.
+std::int64_t ledger_time();
+
+}  // namespace bridle

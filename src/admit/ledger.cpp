@@ -1,0 +1,90 @@
+#include "admit/ledger.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include <thread>
+
+#include "system/byte_lock.h"
+#include "system/files.h"
+#include "system/places.h"
+#include "system/process.h"
+
+namespace bridle {
+namespace {
+
+static_assert(sizeof(Entry) == 128 && std::is_trivially_copyable_v<Entry>, "the ledger's format has changed");
+
+constexpr size_t max_slots = 16384;
+/// Slot N is guarded by byte N, so the lock for deciding lies past them.
+constexpr off_t decision_byte = max_slots;
+
+bool is_plausible(const Entry& entry) {
+  const auto is_amount = [](Bytes bytes) { return bytes >= 0 && bytes < (Bytes{1} << 48); };
+  return entry.mark == Entry::in_use && is_amount(entry.job.used) && is_amount(entry.job.predicted);
+}
+
+}  // namespace
+
+Ledger::Ledger(const std::string& folder, const Environment& environment) {
+  if (!claim_folder(folder)) return;
+  const std::string job = environment.get("SLURM_JOB_ID");
+  const std::string path = folder + "/ledger-v1" + (job.empty() ? "" : "-" + digest(job));
+  file_ = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
+}
+
+void Ledger::lock() {
+  // About two seconds in all. Deciding without the lock can only admit one job too many.
+  for (int round = 0; round < 110 && try_lock_byte(file_.get(), decision_byte) == LockResult::busy; ++round) {
+    if (round >= 6 && is_stopped(holder_of_byte(file_.get(), decision_byte).value_or(0))) return;
+    std::this_thread::sleep_for(std::chrono::microseconds(std::min(100 << std::min(round, 8), 20'000)));
+  }
+}
+
+void Ledger::unlock() { unlock_byte(file_.get(), decision_byte); }
+
+std::optional<size_t> Ledger::claim_slot() {
+  const std::vector<Row> rows = read();
+  auto row = rows.begin();
+  for (size_t slot = 0; slot < max_slots; ++slot) {
+    if (row != rows.end() && row->slot == slot) {
+      ++row;
+      continue;
+    }
+    const LockResult result = try_lock_byte(file_.get(), static_cast<off_t>(slot));
+    if (result == LockResult::taken) return slot;
+    if (result == LockResult::unsupported) break;
+  }
+  return std::nullopt;
+}
+
+void Ledger::release_slot(size_t slot) {
+  write(slot, {});
+  unlock_byte(file_.get(), static_cast<off_t>(slot));
+}
+
+void Ledger::forget(size_t slot) {
+  if (try_lock_byte(file_.get(), static_cast<off_t>(slot)) == LockResult::taken) release_slot(slot);
+}
+
+bool Ledger::write(size_t slot, const Entry& entry) {
+  return ::pwrite(file_.get(), &entry, sizeof entry, static_cast<off_t>(slot * sizeof entry)) == sizeof entry;
+}
+
+std::vector<Ledger::Row> Ledger::read() const {
+  struct stat status{};
+  ::fstat(file_.get(), &status);
+  std::vector<Entry> entries(std::min(status.st_size / sizeof(Entry), max_slots));
+  if (::pread(file_.get(), entries.data(), entries.size() * sizeof(Entry), 0) < 0) return {};
+  std::vector<Row> rows;
+  for (size_t slot = 0; slot < entries.size(); ++slot) {
+    if (is_plausible(entries[slot])) rows.push_back({slot, entries[slot]});
+  }
+  return rows;
+}
+
+std::optional<pid_t> Ledger::holder(size_t slot) const {
+  return holder_of_byte(file_.get(), static_cast<off_t>(slot));
+}
+
+}  // namespace bridle

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <array>
+
+#include "admit/policy.h"
+#include "system/descriptor.h"
+#include "system/environment.h"
+
+namespace bridle {
+
+/// One job as the ledger file stores it.
+struct Entry {
+  static constexpr std::uint64_t in_use = 0x315f656c64697262;  // "bridle_1"
+
+  std::uint64_t mark = 0;
+  Job job;
+  /// When the owner of a running job last wrote this.
+  std::int64_t heard = 0;
+  std::array<char, 16> stage{};
+  std::array<char, 48> name{};
+};
+
+/// The jobs of one user on one node: a file of slots, each of which counts only while a process holds its
+/// lock. Nothing in it needs repair, as every owner writes its slot again whenever it wakes.
+class Ledger {
+ public:
+  /// Empty and without slots where the folder cannot be used. A Slurm job has its own ledger, as it has its
+  /// own memory.
+  Ledger(const std::string& folder, const Environment& environment);
+
+  /// Keeps others from deciding at the same time. A holder that is stopped is not waited for.
+  void lock();
+  void unlock();
+
+  /// Takes a free slot for this process.
+  std::optional<size_t> claim_slot();
+  void release_slot(size_t slot);
+  /// Clears a slot whose owner has ended, unless it has a new one.
+  void forget(size_t slot);
+  bool write(size_t slot, const Entry& entry);
+
+  struct Row {
+    size_t slot;
+    Entry entry;
+  };
+  /// The slots that look in use; `holder` tells whether they are.
+  std::vector<Row> read() const;
+  /// The process behind another's slot, 0 where it has no id here, and nothing where it has ended.
+  std::optional<pid_t> holder(size_t slot) const;
+
+ private:
+  Descriptor file_;
+};
+
+template <size_t Size>
+void store_text(std::array<char, Size>& field, StringRef text) {
+  field.fill(0);
+  llvm::copy(text.take_front(Size - 1), field.begin());
+}
+
+template <size_t Size>
+StringRef stored_text(const std::array<char, Size>& field) {
+  return StringRef(field.data(), Size).split('\0').first;
+}
+
+}  // namespace bridle

@@ -1,0 +1,189 @@
+#include "admit/machine.h"
+
+#include <llvm/Support/xxhash.h>
+#include <sched.h>
+
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+/// The number that `text` starts with; zero for anything else, such as "max" or "-1".
+Bytes leading_number(StringRef text) {
+  std::uint64_t number = 0;
+  text = text.ltrim(" \t");
+  return text.consumeInteger(10, number) ? 0 : static_cast<Bytes>(std::min<std::uint64_t>(number, INT64_MAX));
+}
+
+Bytes number_in(const std::string& path) { return leading_number(read_start(path)); }
+
+/// The number after `key` at the start of a line.
+std::optional<Bytes> field(StringRef text, StringRef key) {
+  for (StringRef line : llvm::split(text, '\n')) {
+    if (line.consume_front(key) && (line.starts_with(" ") || line.consume_front(":")))
+      return leading_number(line);
+  }
+  return std::nullopt;
+}
+
+Bytes sum_of(StringRef text, std::initializer_list<StringRef> keys) {
+  Bytes sum = 0;
+  for (const StringRef key : keys) sum += field(text, key).value_or(0);
+  return sum;
+}
+
+Bytes available_in(StringRef meminfo) {
+  if (const auto available = field(meminfo, "MemAvailable")) return *available * kibibyte;
+  // Before Linux 3.14: the kernel's later estimate, with half of the caches kept back.
+  return (sum_of(meminfo, {"MemFree"}) +
+          (sum_of(meminfo, {"Active(file)", "Inactive(file)", "SReclaimable"}) / 2)) *
+         kibibyte;
+}
+
+bool lists(StringRef list, StringRef item) { return llvm::is_contained(llvm::split(list, ','), item); }
+
+// mountinfo writes a blank as \040.
+std::string unescape_mount_path(StringRef text) {
+  std::string path;
+  for (unsigned code = 0; !text.empty(); text = text.drop_front()) {
+    const bool is_escape =
+        text.front() == '\\' && text.size() >= 4 && !text.substr(1, 3).getAsInteger(8, code);
+    path += is_escape ? static_cast<char>(code) : text.front();
+    if (is_escape) text = text.drop_front(3);
+  }
+  return path;
+}
+
+/// This process's group for `controller` in cgroup v1, or with an empty `controller` in v2.
+std::optional<StringRef> membership(StringRef memberships, StringRef controller) {
+  for (StringRef line : llvm::split(memberships, '\n')) {
+    const auto [controllers, path] = line.split(':').second.split(':');
+    if (!path.empty() && lists(controllers, controller)) return path;
+  }
+  return std::nullopt;
+}
+
+Bytes slurm_allocation(const Environment& environment) {
+  if (!environment.has("SLURM_JOB_ID")) return 0;
+  const auto number = [&](StringRef name) {
+    return std::min<Bytes>(leading_number(environment.get(name)), 1 << 30);
+  };
+  const Bytes for_node = number("SLURM_MEM_PER_NODE");
+  return std::min<Bytes>(for_node > 0 ? for_node : number("SLURM_MEM_PER_CPU") * number("SLURM_CPUS_ON_NODE"),
+                         1 << 30) *
+         mebibyte;
+}
+
+using CoreMask = std::array<cpu_set_t, 8>;
+
+CoreMask allowed_cores() {
+  CoreMask mask{};
+  ::sched_getaffinity(0, sizeof mask, mask.data());
+  return mask;
+}
+
+}  // namespace
+
+std::uint32_t Machine::core_set() {
+  const CoreMask mask = allowed_cores();
+  return static_cast<std::uint32_t>(
+      llvm::xxh3_64bits({reinterpret_cast<const std::uint8_t*>(mask.data()), sizeof mask}));
+}
+
+Machine::Machine(const Settings& settings, const Environment& environment, std::string root)
+    : root_(std::move(root)),
+      memberships_(read_start(root_ + "/proc/self/cgroup")),
+      mounts_(read_start(root_ + "/proc/self/mountinfo", 16 * mebibyte)) {
+  const CoreMask mask = allowed_cores();
+  cores_ = std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1);
+  limit_ = {INT64_MAX / 4, "nothing that bridle can read"};
+  tighten(sum_of(read_start(root_ + "/proc/meminfo"), {"MemTotal"}) * kibibyte, "the machine's memory");
+  read_memory_groups();
+  read_cpu_groups();
+  mounts_ = std::string();
+
+  // Slurm may enforce its limit by polling, with no cgroup to read, and it ends the whole step.
+  budget_ = slurm_allocation(environment);
+  tighten(budget_, "Slurm job " + environment.get("SLURM_JOB_ID"));
+  kill_is_fatal_ |= environment.has("SLURM_JOB_ID");
+  if (const auto& wanted = settings.memory_limit) {
+    const auto share = static_cast<Bytes>(wanted->share * static_cast<double>(limit_.bytes));
+    const Bytes configured = std::max<Bytes>(wanted->bytes > 0 ? wanted->bytes : share, 1);
+    budget_ = budget_ > 0 ? std::min(budget_, configured) : configured;
+    tighten(configured, settings.origins.at("memory_limit"));
+  }
+}
+
+void Machine::tighten(Bytes bytes, const std::string& source) {
+  if (bytes > 0 && bytes < limit_.bytes) limit_ = {bytes, source};
+}
+
+// From this process's own group up to the top of what is mounted, which in a container is the container's
+// group.
+Words Machine::group_folders(StringRef controller, bool& is_v2) const {
+  std::optional<StringRef> group = membership(memberships_, controller);
+  is_v2 = !group;
+  if (is_v2) group = membership(memberships_, "");
+  if (!group) return {};
+  for (StringRef line : llvm::split(mounts_, '\n')) {
+    const auto [mount, filesystem] = line.split(" - ");
+    if (!filesystem.starts_with(is_v2 ? "cgroup2 " : "cgroup ")) continue;
+    llvm::SmallVector<StringRef> fields;
+    mount.split(fields, ' ');
+    if (fields.size() < 5 || !(is_v2 || lists(filesystem.rsplit(' ').second, controller))) continue;
+    const std::string top = root_ + unescape_mount_path(fields[4]);
+    StringRef below = *group;
+    if (!below.consume_front(unescape_mount_path(fields[3])) || below.contains("..")) below = "";
+    Words folders;
+    for (below = below.trim('/'); !below.empty();
+         below = below.contains('/') ? below.rsplit('/').first : "") {
+      folders.push_back(top + "/" + below.str());
+    }
+    folders.push_back(top);
+    return folders;
+  }
+  return {};
+}
+
+void Machine::read_memory_groups() {
+  const Bytes whole_machine = limit_.bytes;
+  bool is_v2 = false;
+  for (const std::string& folder : group_folders("memory", is_v2)) {
+    Bytes least = whole_machine;
+    for (const std::string& name :
+         is_v2 ? Words{"/memory.max", "/memory.high"} : Words{"/memory.limit_in_bytes"}) {
+      const Bytes bytes = number_in(folder + name);
+      if (bytes > 0) least = std::min(least, bytes);
+      tighten(bytes, (folder + name).substr(root_.size()));
+    }
+    if (least < whole_machine) groups_.push_back({folder, is_v2, least});
+    kill_is_fatal_ |= is_v2 && number_in(folder + "/memory.oom.group") == 1;
+  }
+}
+
+void Machine::read_cpu_groups() {
+  bool is_v2 = false;
+  for (const std::string& folder : group_folders("cpu", is_v2)) {
+    const std::string text = read_start(folder + (is_v2 ? "/cpu.max" : "/cpu.cfs_quota_us"));
+    const Bytes quota = leading_number(text);
+    if (quota == 0) continue;
+    const Bytes period =
+        is_v2 ? leading_number(StringRef(text).split(' ').second) : number_in(folder + "/cpu.cfs_period_us");
+    if (period > 0) cores_ = static_cast<int>(std::min<Bytes>(cores_, (quota + period - 1) / period));
+  }
+}
+
+Room Machine::room() const {
+  const std::string meminfo = read_start(root_ + "/proc/meminfo");
+  Bytes free = meminfo.empty() ? limit_.bytes : available_in(meminfo);
+  for (const Group& group : groups_) {
+    const Bytes used = number_in(group.folder + (group.is_v2 ? "/memory.current" : "/memory.usage_in_bytes"));
+    const std::string stat = read_start(group.folder + "/memory.stat");
+    const Bytes reclaimable = group.is_v2 ? sum_of(stat, {"active_file", "inactive_file", "slab_reclaimable"})
+                                          : sum_of(stat, {"total_active_file", "total_inactive_file"});
+    free = std::min(free, group.limit - std::max<Bytes>(used - reclaimable, 0));
+  }
+  return {budget_, free, kill_is_fatal_};
+}
+
+}  // namespace bridle

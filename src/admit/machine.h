@@ -1,0 +1,50 @@
+#pragma once
+
+#include "admit/policy.h"
+#include "settings/settings.h"
+
+namespace bridle {
+
+/// A bound on memory, and who set it.
+struct Limit {
+  Bytes bytes = 0;
+  std::string source;
+};
+
+/// Reads what the kernel, cgroups, Slurm and the settings allow this process.
+class Machine {
+ public:
+  /// `root` stands before every path in /proc and /sys, so that a tree of files can stand for them.
+  Machine(const Settings& settings, const Environment& environment, std::string root = "");
+
+  /// Reads the present use afresh.
+  Room room() const;
+  /// The tightest bound on all jobs together.
+  const Limit& limit() const { return limit_; }
+  int cores() const { return cores_; }
+
+  /// Tells apart the sets of cores that processes may run on.
+  static std::uint32_t core_set();
+
+ private:
+  struct Group {
+    std::string folder;
+    bool is_v2 = false;
+    Bytes limit = 0;
+  };
+  Words group_folders(StringRef controller, bool& is_v2) const;
+  void read_memory_groups();
+  void read_cpu_groups();
+  void tighten(Bytes bytes, const std::string& source);
+
+  std::string root_;
+  std::string memberships_;
+  std::string mounts_;
+  std::vector<Group> groups_;
+  Limit limit_;
+  Bytes budget_ = 0;
+  int cores_ = 1;
+  bool kill_is_fatal_ = false;
+};
+
+}  // namespace bridle

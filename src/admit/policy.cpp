@@ -1,0 +1,94 @@
+#include "admit/policy.h"
+
+namespace bridle {
+namespace {
+
+/// How long any job that fits may pass an older one that does not.
+constexpr std::int64_t patience = 20'000;
+/// cicc grows by about 1 GiB a second, and the looks can be a quarter of a second apart.
+constexpr Bytes margin_for_each_job = 256 * mebibyte;
+constexpr Bytes least_guess = 450 * mebibyte;
+
+bool is_active(const Job& job) { return job.is_running() && !job.stopped; }
+
+}  // namespace
+
+Bytes memory_in_use(ArrayRef<Job> jobs) {
+  Bytes used = 0;
+  for (const Job& job : jobs) used += job.used;
+  return used;
+}
+
+Bytes capacity_for(ArrayRef<Job> jobs, const Room& room) {
+  Bytes all = room.free + memory_in_use(jobs);
+  if (room.budget > 0) all = std::min(all, room.budget);
+  return all - std::min(all / 12, margin_for_each_job * (llvm::count_if(jobs, is_active) + 1));
+}
+
+Bytes charge_for(const Job& job, Bytes capacity, const Room& room) {
+  if (job.stopped) return job.used;
+  if (job.claim == Claim::alone) return std::max(job.used, capacity + 1);
+  const bool is_very_large = job.predicted > std::max(capacity / 4, 2 * gibibyte);
+  const bool whole = job.claim == Claim::whole || room.kill_is_fatal || is_very_large;
+  return std::max(job.used, whole ? job.predicted : job.predicted * 2 / 3);
+}
+
+bool has_free_core(ArrayRef<Job> jobs, const Job& candidate) {
+  const auto competes = [&](const Job& job) {
+    return is_active(job) && !job.idle && job.core_set == candidate.core_set;
+  };
+  return llvm::count_if(jobs, competes) < candidate.cores;
+}
+
+std::optional<size_t> oldest_waiting(ArrayRef<Job> jobs) {
+  std::optional<size_t> oldest;
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    if (jobs[index].is_waiting() && (!oldest || jobs[index].arrived < jobs[*oldest].arrived)) oldest = index;
+  }
+  return oldest;
+}
+
+std::optional<size_t> next_to_start(ArrayRef<Job> jobs, const Room& room, std::int64_t now) {
+  const std::optional<size_t> first = oldest_waiting(jobs);
+  if (!first || llvm::none_of(jobs, is_active)) return first;
+
+  const Job& oldest = jobs[*first];
+  const Bytes capacity = capacity_for(jobs, room);
+  Bytes charged = 0;
+  Bytes charged_to_passers = 0;
+  std::vector<Job> running;
+  for (const Job& job : llvm::make_filter_range(jobs, [](const Job& job) { return job.is_running(); })) {
+    charged += charge_for(job, capacity, room);
+    if (job.arrived > oldest.arrived) charged_to_passers += charge_for(job, capacity, room);
+    running.push_back(job);
+  }
+  // Once patience is over, a job may pass only if the oldest will fit beside it as soon as its elders have
+  // ended.
+  const Bytes reserved =
+      now - oldest.arrived < patience ? 0 : charge_for(oldest, capacity, room) + charged_to_passers;
+  std::optional<size_t> chosen;
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    const Job& job = jobs[index];
+    if (!job.is_waiting() || (chosen && jobs[*chosen].arrived <= job.arrived)) continue;
+    const Bytes taken = index == first ? charged : std::max(charged, reserved);
+    if (taken + charge_for(job, capacity, room) <= capacity && has_free_core(running, job)) chosen = index;
+  }
+  return chosen;
+}
+
+std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room) {
+  if (llvm::count_if(jobs, is_active) < 2 || memory_in_use(jobs) <= capacity_for(jobs, room))
+    return std::nullopt;
+  std::optional<size_t> youngest;
+  for (size_t index = 0; index < jobs.size(); ++index) {
+    if (is_active(jobs[index]) && (!youngest || jobs[index].started >= jobs[*youngest].started))
+      youngest = index;
+  }
+  return youngest;
+}
+
+Bytes bounded_guess(Bytes guess, Bytes capacity) {
+  return std::min(guess, std::max(capacity / 2, least_guess));
+}
+
+}  // namespace bridle

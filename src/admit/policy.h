@@ -1,0 +1,63 @@
+#pragma once
+
+#include "system/basics.h"
+
+namespace bridle {
+
+// Who may start and who must give way, as pure functions of what was observed.
+
+/// How much of its predicted peak a job is charged.
+enum class Claim : std::uint8_t {
+  usual,  ///< two thirds, as compiles seldom peak together
+  whole,
+  alone,  ///< nothing else may run beside it
+};
+
+/// One job in the ledger. Times are milliseconds on the node's monotonic clock.
+struct Job {
+  std::int64_t arrived = 0;
+  /// Zero while the job waits.
+  std::int64_t started = 0;
+  Bytes predicted = 0;
+  Bytes used = 0;
+  /// Jobs with the same `core_set` share `cores` cores.
+  std::uint32_t core_set = 0;
+  std::int32_t cores = 1;
+  Claim claim = Claim::usual;
+  /// Suspended: it keeps its memory, and nobody waits for it.
+  bool stopped = false;
+  /// Running, but not computing, so its core is free.
+  bool idle = false;
+
+  bool is_running() const { return started != 0; }
+  bool is_waiting() const { return started == 0 && !stopped; }
+};
+
+struct Room {
+  /// The configured budget for all jobs, or zero.
+  Bytes budget = 0;
+  /// What the machine and its cgroups could still give, beyond what the jobs now use.
+  Bytes free = 0;
+  /// One process killed for memory takes the whole build with it.
+  bool kill_is_fatal = false;
+};
+
+/// What the jobs together may use, less a margin for growth between two looks.
+Bytes capacity_for(ArrayRef<Job> jobs, const Room& room);
+Bytes charge_for(const Job& job, Bytes capacity, const Room& room);
+
+/// The waiting job that may start now, if any.
+std::optional<size_t> next_to_start(ArrayRef<Job> jobs, const Room& room, std::int64_t now);
+
+/// The running job that must end and queue again, if any.
+std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room);
+
+std::optional<size_t> oldest_waiting(ArrayRef<Job> jobs);
+bool has_free_core(ArrayRef<Job> jobs, const Job& candidate);
+Bytes memory_in_use(ArrayRef<Job> jobs);
+
+/// A prediction for a job with no history of its own. Two such jobs may run together in any but the smallest
+/// room: if the guess is wrong, the younger gives way, and has cost only a core that would have been idle.
+Bytes bounded_guess(Bytes guess, Bytes capacity);
+
+}  // namespace bridle

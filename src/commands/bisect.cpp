@@ -1,0 +1,44 @@
+#include "commands/commands.h"
+#include "commands/compile.h"
+#include "recover/recovery.h"
+#include "recover/trials.h"
+#include "system/console.h"
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+Expected<int> bisect_parts(const Work& work, const Context& context, Runner& runner) {
+  for (const Command& command : work.commands) {
+    // The link of a call with sources takes their objects, which are in the scratch folder already.
+    const bool feeds_link = work.uses_object_folder && !command.links();
+    say(format("trying {0} as given", job_name(command)));
+    const std::string& folder = runner.object_folder();
+    Outcome outcome = TRY(runner.run(feeds_link ? command : writing_to(folder, command), context, {}));
+    if (!outcome.succeeded())
+      return recover(command, std::move(outcome), context, work.rewriter, runner, true);
+  }
+  say("the command builds as it is, so there is nothing to bisect");
+  return 0;
+}
+
+}  // namespace
+
+Expected<int> bisect_command(const Words& words, const Environment& environment) {
+  Call call = TRY(understand_quoted_call(words, "bisect", environment));
+  if (call.command.mode() >= Mode::host_query)
+    return fail("the command compiles nothing, so there is nothing to bisect");
+  if (llvm::is_contained(call.command.sources(), "-"))
+    return fail("bisect cannot read standard input twice; name a file");
+  Settings& settings = call.context.settings;
+  if (settings.recover == Level::off) settings.recover = Level::optimization;
+  settings.cache.clear();
+  const Work work = TRY(Work::prepare(std::move(call.command), call.context));
+  Signals signals;
+  Runner runner(signals, work.object_folder);
+  Expected<int> status = bisect_parts(work, call.context, runner);
+  remove_tree(work.object_folder);
+  return status;
+}
+
+}  // namespace bridle

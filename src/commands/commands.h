@@ -1,0 +1,17 @@
+#pragma once
+
+#include "system/environment.h"
+
+namespace bridle {
+
+// Each takes the words after its name, and returns the exit status.
+
+Expected<int> explain_command(const Words& words, const Environment& environment);
+Expected<int> bisect_command(const Words& words, const Environment& environment);
+Expected<int> adopt_command(const Words& words, const Environment& environment);
+Expected<int> status_command(const Words& words, const Environment& environment);
+
+/// Picks what to do from the name that bridle was called by, which is `words[0]`, and its first argument.
+Expected<int> dispatch(const Words& words, const Environment& environment);
+
+}  // namespace bridle

@@ -1,0 +1,62 @@
+#include "commands/commands.h"
+#include "commands/compile.h"
+#include "expand/words.h"
+#include "render/render.h"
+#include "system/console.h"
+
+namespace bridle {
+namespace {
+
+std::string describe_argument(const Argument& argument, const std::string& destination) {
+  std::string text = format("  {0,-36} {1}", join_shell_words(argument.words()), destination);
+  if (argument.is_source()) text += ", as " + argument.language;
+  if (argument.origin) text += format(" (from {0})", *argument.origin);
+  text += "\n";
+  for (const Change& change : argument.changes) {
+    text += format("      {0} by {1}{2}{3}\n", change.what, change.rule, change.why.empty() ? "" : ": ",
+                   change.why);
+  }
+  return text;
+}
+
+std::string describe_command(const Command& command, const Context& context) {
+  std::string text;
+  for (const Argument& argument : command.arguments) {
+    text += describe_argument(argument, destination_of(argument, command, context));
+  }
+  for (const Argument& argument : command.removed) text += describe_argument(argument, "nowhere");
+  if (command.aids.assert_shim) text += "  with the assert shim\n";
+  if (command.aids.larger_stack) text += "  with a larger stack\n";
+  for (const std::string& files : command.aids.drop_pragmas)
+    text += "  without the diagnostic pragmas of " + files + "\n";
+  return text;
+}
+
+std::string describe_context(const Context& context) {
+  const Toolchain& toolchain = context.toolchain;
+  std::string text = format("Role:      {0}\n", toolchain.role.id);
+  if (!toolchain.program.empty())
+    text += format("Compiler:  {0} ({1})\n", toolchain.program, toolchain.title());
+  if (!toolchain.host.empty()) text += format("Host:      {0}\n", join_shell_words(toolchain.host));
+  for (const std::string& file : context.settings.files) text += format("Read:      {0}\n", file);
+  for (const auto& [key, origin] : context.settings.origins)
+    text += format("Setting:   {0}, from {1}\n", key, origin);
+  return text;
+}
+
+}  // namespace
+
+Expected<int> explain_command(const Words& words, const Environment& environment) {
+  Call call = TRY(understand_quoted_call(words, "explain", environment));
+  const Work work = TRY(Work::prepare(std::move(call.command), call.context));
+  std::string text = describe_context(call.context);
+  for (const std::string& notice : work.notices) text += format("Notice:    {0}\n", notice);
+  for (const auto& [index, command] : llvm::enumerate(work.commands)) {
+    text += work.commands.size() == 1 ? "\nArguments:\n" : format("\nArguments of part {0}:\n", index + 1);
+    text += describe_command(command, call.context);
+  }
+  print(text + "\nCommand:\n" + work.script());
+  return 0;
+}
+
+}  // namespace bridle

@@ -1,0 +1,80 @@
+#include "commands/wrapper_output.h"
+
+#include "expand/words.h"
+#include "recover/trials.h"
+#include "system/console.h"
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+enum Verbosity : unsigned { commands = 1, paths = 2, arguments = 4 };
+
+bool is_hipcc(const Context& context) { return context.toolchain.role.id.starts_with("hipcc"); }
+
+unsigned verbosity_of(const Command& command, const Context& context) {
+  std::string text = context.environment.get("HIPCC_VERBOSE");
+  for (const Argument& argument : command.arguments) {
+    if (StringRef value = argument.value; argument.is("--hipcc") && value.consume_front("-verbose="))
+      text = value;
+  }
+  unsigned mask = 0;
+  return StringRef(text).getAsInteger(0, mask) ? 0 : mask;
+}
+
+// The flags that the quirks add to a command with this one input.
+Expected<std::string> added_flags(const Call& call, const Words& input) {
+  Context context = call.context;
+  // A command without inputs was taken for a question to the host compiler.
+  if (context.toolchain.role.id == "host") {
+    Words words = words_of(call.command);
+    append(words, input);
+    context = TRY(understand_call("hipcc", Naming::own_name, words, Environment::of_this_process())).context;
+  }
+  Command command = call.command;
+  TRY(command.add(input, {}));
+  assign_languages(command);
+  TRY(TRY(Rewriter::load(context)).rewrite(command));
+  std::erase_if(command.arguments, [](const Argument& argument) {
+    return argument.changes.empty() || argument.changes.front().rule.empty();
+  });
+  return join_shell_words(words_of(command));
+}
+
+}  // namespace
+
+Expected<bool> answer_own_question(const Call& call) {
+  const Command& command = call.command;
+  const Toolchain& toolchain = call.context.toolchain;
+  if (command.passes_through() || command.table->match("--short-version").option == nullptr) return false;
+  const unsigned verbosity = verbosity_of(command, call.context);
+  if ((verbosity & paths) != 0) {
+    print(format("HIP_PLATFORM={0}\nROCM_PATH={1}\nHIP_CLANG_PATH={2}\n",
+                 command.dialect == Dialect::hipcc ? "amd" : "nvidia",
+                 toolchain.values.at("rocm_path").front(), folder_of(toolchain.program)));
+  }
+  if ((verbosity & arguments) != 0) print("hipcc-args: " + join_shell_words(words_of(command)) + "\n");
+  if (command.has("--short-version")) {
+    print(toolchain.hip_version + "\n");
+  } else if (command.has("--version") && !toolchain.hip_version.empty()) {
+    print("HIP version: " + toolchain.hip_version + "\n");
+  }
+  if (command.has("--cxxflags")) print(TRY(added_flags(call, {"-c", "any.hip"})));
+  if (command.has("--ldflags")) print(" " + TRY(added_flags(call, {"any.o"})));
+  return command.has("--short-version") || command.has("--cxxflags") || command.has("--ldflags");
+}
+
+void announce(const Work& work, const Context& context) {
+  const Command& command = work.commands.front();
+  if (is_hipcc(context) && (verbosity_of(command, context) & commands) != 0) {
+    for (const Plan& plan : work.plans) {
+      for (const Words& step : plan.steps) print("hipcc-cmd: " + join_shell_words(step) + "\n");
+    }
+  }
+  if (command.dialect == Dialect::nvcc_wrapper &&
+      context.environment.get("NVCC_WRAPPER_SHOW_COMMANDS_BEING_RUN") == "1") {
+    print(work.script());
+  }
+}
+
+}  // namespace bridle

@@ -1,0 +1,133 @@
+#include "parse/command.h"
+
+#include "system/files.h"
+
+namespace bridle {
+
+static bool only_nvcc_can_link(const Command& command) {
+  if (command.has("--host-only")) return false;
+  return command.has_language("device") || command.has("-dryrun") || command.has("-clean") ||
+         command.has("-optf") || command.wants_nvcc_verbose();
+}
+
+Mode Command::mode() const {
+  Mode mode = Mode::link;
+  bool has_input = false;
+  bool has_link_option = false;
+  for (const Argument& argument : arguments) {
+    // nvcc pays no heed to what it hands on.
+    if (argument.option != nullptr && !(argument.host_only && dialect == Dialect::nvcc)) {
+      mode = std::max(mode, argument.option->mode);
+    }
+    has_input |= argument.is_input() || argument.is("-optf");
+    has_link_option |= argument.route() == Route::link;
+  }
+  const bool links_libraries = mode == Mode::link && has_link_option && has("-o");
+  if (!has_input && !links_libraries) return std::max(mode, Mode::host_query);
+  return mode == Mode::link && dialect == Dialect::nvcc_wrapper && only_nvcc_can_link(*this) ? Mode::nvcc_link
+                                                                                             : mode;
+}
+
+bool Command::names_language(const Argument& argument) const {
+  return argument.is("-x") && table->language_named(argument.value).has_value();
+}
+
+bool Command::wants_nvcc_verbose() const {
+  const Argument* verbose = last("-v");
+  return verbose != nullptr && !verbose->host_only && llvm::all_of(arguments, [&](const Argument& argument) {
+           return !argument.is_input() || argument.value.ends_with(".cu") ||
+                  table->language_of_file(argument.value).empty();
+         });
+}
+
+const Argument* Command::last(StringRef id) const {
+  for (const Argument& argument : llvm::reverse(arguments)) {
+    if (argument.is(id)) return &argument;
+  }
+  return nullptr;
+}
+
+std::string Command::value_of(StringRef id) const {
+  const Argument* argument = last(id);
+  return argument != nullptr ? argument->value : "";
+}
+
+Words Command::sources() const {
+  Words paths;
+  for (const Argument& argument : arguments) {
+    if (argument.is_source()) paths.push_back(argument.value);
+  }
+  return paths;
+}
+
+bool Command::has_language(StringRef language) const {
+  return llvm::any_of(arguments, [&](const Argument& argument) { return argument.language == language; });
+}
+
+Expected<std::vector<Argument>> Command::parse(Words words, const Change& change) const {
+  std::vector<Argument> parsed = TRY(Parser(*table, dialect).parse(std::move(words)));
+  for (Argument& argument : parsed) argument.changes.push_back(change);
+  return parsed;
+}
+
+Error Command::add(Words words, const Change& change) {
+  for (Argument& argument : TRY(parse(std::move(words), change))) {
+    arguments.push_back(std::move(argument));
+    typed.reset();
+  }
+  return Error::success();
+}
+
+void Command::remove_if(llvm::function_ref<bool(const Argument&)> unwanted, const Change& change) {
+  std::vector<bool> marks;
+  marks.reserve(arguments.size());
+  for (const Argument& argument : arguments) marks.push_back(unwanted(argument));
+  remove_marked(marks, change);
+}
+
+void Command::remove_marked(const std::vector<bool>& unwanted, const Change& change) {
+  size_t kept = 0;
+  for (size_t index = 0; index < arguments.size(); ++index) {
+    if (unwanted[index]) {
+      removed.emplace_back(std::move(arguments[index])).changes.push_back(change);
+      typed.reset();
+    } else if (kept++ != index) {
+      arguments[kept - 1] = std::move(arguments[index]);
+    }
+  }
+  arguments.resize(kept);
+}
+
+std::string Command::output() const {
+  if (const Argument* named = last("-o")) return named->value == "-" ? "" : named->value;
+  const Mode made = mode();
+  if (made == Mode::link) return "a.out";
+  const Words files = sources();
+  if (files.size() != 1 || (made != Mode::compile && made != Mode::assemble)) return "";
+  const std::string folder = has("-odir") ? value_of("-odir") + "/" : "";
+  return folder + with_suffix(name_of(files.front()), made == Mode::compile ? ".o" : ".s");
+}
+
+std::string Command::dependency_file() const {
+  const Words files = sources();
+  if (files.empty() || !(has("-MD") || has("-MMD"))) return "";
+  if (has("-MF")) return value_of("-MF");
+  return with_suffix(has("-o") ? value_of("-o") : name_of(files.front()), ".d");
+}
+
+void assign_languages(Command& command) {
+  // nvcc's -x governs every input; GCC's governs those after it.
+  std::string named = command.dialect == Dialect::nvcc ? command.value_of("-x") : "";
+  for (Argument& argument : command.arguments) {
+    if (command.names_language(argument) && command.dialect != Dialect::nvcc) named = argument.value;
+    if (!argument.is_input()) continue;
+    const std::string by_suffix = command.table->language_of_file(argument.value);
+    const std::string by_name = command.table->language_named(named).value_or("");
+    if (by_suffix == "object") continue;
+    argument.language = by_name.empty() ? by_suffix : by_name;
+    argument.named_language = by_name.empty() ? "" : named;
+    if (argument.language.empty() && argument.value == "-") argument.language = "other";
+  }
+}
+
+}  // namespace bridle

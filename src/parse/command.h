@@ -1,0 +1,62 @@
+#pragma once
+
+#include "parse/parser.h"
+
+namespace bridle {
+
+/// What a compile gets beside its arguments. None of it changes what the program means.
+struct Aids {
+  /// Under NDEBUG, assert() names its condition without evaluating it.
+  bool assert_shim = false;
+  bool larger_stack = false;
+  /// Files, as globs, whose diagnostic pragmas are blanked.
+  Words drop_pragmas;
+
+  bool operator==(const Aids&) const = default;
+};
+
+/// A parsed compiler command. Rules edit it, and only rendering turns it back into words.
+struct Command {
+  Dialect dialect = Dialect::gcc_like;
+  std::shared_ptr<const OptionTable> table;
+  std::vector<Argument> arguments;
+  /// What rules took out, for `explain`.
+  std::vector<Argument> removed;
+  /// The words as they were typed, for as long as nothing has changed the command.
+  std::optional<Words> typed;
+  /// Variables whose flags are now among the arguments, so that the compiler must not read them again.
+  Words folded_variables;
+  Aids aids;
+
+  Mode mode() const;
+  bool passes_through() const { return dialect == Dialect::nvcc || dialect == Dialect::gcc_like; }
+  bool links() const { return llvm::is_contained({Mode::link, Mode::nvcc_link, Mode::run}, mode()); }
+
+  /// -v is the host compiler's, except on the commands by which CMake's CUDA language reads nvcc's own steps.
+  bool wants_nvcc_verbose() const;
+  bool names_language(const Argument& argument) const;
+
+  /// The last mention of an option, or null.
+  const Argument* last(StringRef id) const;
+  bool has(StringRef id) const { return last(id) != nullptr; }
+  std::string value_of(StringRef id) const;
+  Words sources() const;
+  bool has_language(StringRef language) const;
+
+  /// Parses `words` in this command's dialect, each with `change` as its history.
+  Expected<std::vector<Argument>> parse(Words words, const Change& change) const;
+  Error add(Words words, const Change& change);
+  void remove_if(llvm::function_ref<bool(const Argument&)> unwanted, const Change& change);
+  /// Removes the arguments at the positions that `unwanted` marks.
+  void remove_marked(const std::vector<bool>& unwanted, const Change& change);
+
+  /// The file that the command writes, named or by default; empty for stdout or where it cannot be told.
+  std::string output() const;
+  /// The file that -MD or -MMD writes, or empty.
+  std::string dependency_file() const;
+};
+
+/// Gives each input its language, from -x and from its suffix.
+void assign_languages(Command& command);
+
+}  // namespace bridle

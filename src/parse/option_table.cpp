@@ -1,0 +1,101 @@
+#include "parse/option_table.h"
+
+#include <llvm/Support/Path.h>
+
+#include "system/toml.h"
+
+namespace bridle {
+namespace {
+
+bool allows_rest(Shape shape, StringRef rest) {
+  switch (shape) {
+    case Shape::flag:
+    case Shape::separate: return rest.empty();
+    case Shape::joined:
+    case Shape::either:
+    case Shape::any: return true;
+    case Shape::number:
+      if (llvm::all_of(rest, llvm::isDigit)) return true;
+      [[fallthrough]];
+    case Shape::equals:
+    case Shape::choice: return rest.empty() || rest.starts_with("=");
+  }
+  return false;
+}
+
+Option read_traits(TableReader& group) {
+  static const Words shapes{"flag", "joined", "separate", "either", "equals", "any", "number", "choice"};
+  static const Words routes{"host", "include", "nvcc", "shared", "both", "dependency", "link", "own"};
+  static const Words modes{"link",         "compile",    "device-code",  "nvcc-link",  "run",  "assemble",
+                           "check-syntax", "preprocess", "dependencies", "host-query", "query"};
+  static const Words cargoes{"value",     "list",      "long-list",   "stage-list",
+                             "host-list", "host-word", "options-file"};
+  return {"",
+          group.choice<Shape>("shape", shapes),
+          group.choice<Route>("route", routes),
+          group.choice<Mode>("mode", modes),
+          group.choice<Cargo>("cargo", cargoes),
+          group.texts("choices")};
+}
+
+}  // namespace
+
+Error OptionTable::add(const std::string& name) {
+  return read_builtin("options/" + name + ".toml", [&](TableReader& file) {
+    file.each_table("group", [&](TableReader& group) {
+      const Option traits = read_traits(group);
+      const std::string options = group.required_text("options");
+      for (auto [entry, rest] = llvm::getToken(options); !entry.empty();
+           std::tie(entry, rest) = llvm::getToken(rest)) {
+        Option& option = options_.emplace_back(traits);
+        option.id = entry.split('|').first;
+        for (StringRef spelling : llvm::split(entry, '|')) {
+          spellings_[spelling] = &option;
+          longest_spelling_ = std::max(longest_spelling_, spelling.size());
+        }
+      }
+    });
+    for (const auto& [language, suffixes] : file.pairs("suffixes")) {
+      for (StringRef suffix : llvm::split(suffixes, ' ')) suffixes_[suffix] = language;
+    }
+    for (const auto& [language, names] : file.pairs("languages")) {
+      for (StringRef given : llvm::split(names, ' ')) language_names_[given] = language;
+    }
+  });
+}
+
+Expected<std::shared_ptr<const OptionTable>> OptionTable::load(ArrayRef<std::string> names) {
+  auto table = std::make_shared<OptionTable>();
+  for (const std::string& name : names) {
+    TRY(table->add(name));
+    if (table->host_spellings_.empty()) table->host_spellings_ = table->spellings_;
+  }
+  return table;
+}
+
+OptionTable::Match OptionTable::match(StringRef word, bool for_host) const {
+  const Spellings& spellings = for_host ? host_spellings_ : spellings_;
+  for (size_t length = std::min(word.size(), longest_spelling_); length >= 2; --length) {
+    const Option* option = spellings.lookup(word.take_front(length));
+    if (option == nullptr) continue;
+    const StringRef rest = word.drop_front(length);
+    // A long spelling that takes a separate value never runs into it: --library is not the start of
+    // --library-x.
+    const bool is_long = word.starts_with("--") && option->shape == Shape::any;
+    if (allows_rest(is_long ? Shape::equals : option->shape, rest)) return {option, length};
+  }
+  return {};
+}
+
+std::string OptionTable::language_of_file(StringRef path) const {
+  std::string language = suffixes_.lookup(llvm::sys::path::extension(path));
+  if (language.empty() && llvm::sys::path::filename(path).contains(".so.")) return "object";
+  return language;
+}
+
+std::optional<std::string> OptionTable::language_named(StringRef name) const {
+  const auto found = language_names_.find(name);
+  return found != language_names_.end() ? std::optional(found->second) : std::nullopt;
+}
+
+}  // namespace bridle

@@ -1,0 +1,156 @@
+#include "parse/parser.h"
+
+#include "expand/words.h"
+
+namespace bridle {
+namespace {
+
+using Attachment = Argument::Attachment;
+
+bool takes_equals_sign(Shape shape) { return shape != Shape::joined && shape != Shape::either; }
+
+// Parts "-O1,--opt-level,2 -v" before each dash, so that an option keeps its value.
+Words split_stage_options(StringRef list) {
+  if (list.find_first_of("\\\"'") != StringRef::npos) return {list.str()};
+  Words items;
+  size_t start = 0;
+  for (size_t index = 1; index + 1 < list.size(); ++index) {
+    if ((list[index] != ',' && list[index] != ' ') || list[index + 1] != '-') continue;
+    if (const StringRef item = list.slice(start, index).trim(", "); !item.empty())
+      items.push_back(item.str());
+    start = index + 1;
+  }
+  items.push_back(list.drop_front(start).str());
+  return items;
+}
+
+}  // namespace
+
+bool lacks_value(const Argument& argument) {
+  return argument.option != nullptr && argument.attachment == Attachment::none &&
+         !llvm::is_contained({Shape::flag, Shape::choice}, argument.option->shape);
+}
+
+Expected<Argument> Parser::read_one(WordStream& stream, bool for_host) {
+  Word word = stream.take();
+  const StringRef text = word.text;
+  if (text.empty() || (!for_host && (text == "-" || !text.starts_with("-")))) {
+    return Argument::input(std::move(word.text), std::move(word.origin));
+  }
+  const auto [option, length] = table_.match(text, for_host);
+  Argument argument;
+  argument.origin = std::move(word.origin);
+  argument.host_only = for_host;
+  argument.spelling = option != nullptr ? text.take_front(length) : text;
+  if (option == nullptr) return argument;
+
+  // A later table may have changed the option under its first spelling alone.
+  argument.option = table_.match(option->id, for_host).option;
+  StringRef rest = text.drop_front(length);
+  if (!rest.empty() || option->shape == Shape::joined) {
+    const bool equals = takes_equals_sign(option->shape) && rest.consume_front("=");
+    argument.attachment = equals ? Attachment::equals : Attachment::joined;
+    argument.value = rest;
+  } else if (option->shape != Shape::flag) {
+    const Word* next = option->cargo == Cargo::host_list ? stream.peek_literal() : TRY(stream.peek());
+    const auto is_choice = [&] {
+      return llvm::is_contained(option->choices, StringRef(next->text).split(',').first);
+    };
+    if (next != nullptr && (option->shape != Shape::choice || is_choice())) {
+      argument.attachment = Attachment::separate;
+      argument.value = stream.take().text;
+    }
+  }
+  return argument;
+}
+
+void Parser::unpack_list(const Argument& argument) {
+  Words items;
+  if (argument.option->cargo == Cargo::stage_list) {
+    items = split_stage_options(argument.value);
+  } else if (StringRef(argument.value).find_first_of("\\\"") != StringRef::npos) {
+    items = {argument.value};
+  } else {
+    for (StringRef item : llvm::split(argument.value, ',')) items.push_back(item.str());
+  }
+  Argument each = argument;
+  for (std::string& item : items) {
+    each.value = std::move(item);
+    arguments_.push_back(each);
+  }
+}
+
+Error Parser::unpack_host_options(Argument carrier, WordStream& stream) {
+  const bool is_list = carrier.option->cargo == Cargo::host_list;
+  // Whoever calls nvcc itself may lean on its shell.
+  const auto needs_shell = [&](StringRef list) {
+    return dialect_ == Dialect::nvcc && list.find_first_of("$`~") != StringRef::npos;
+  };
+  if (needs_shell(carrier.value)) {
+    arguments_.push_back(std::move(carrier));
+    return Error::success();
+  }
+  WordStream items(is_list ? TRY(split_nvcc_list(carrier.value)) : Words{carrier.value}, carrier.origin,
+                   budget_);
+  while (TRY(items.peek()) != nullptr) {
+    Argument argument = TRY(read_one(items, true));
+    // The value may come in the next carrier, or bare: "-Xcompiler -o x.o".
+    if (lacks_value(argument) && is_list && TRY(stream.peek()) != nullptr) {
+      Argument next = TRY(read_one(stream, false));
+      if (next.option == carrier.option && !needs_shell(next.value)) {
+        const std::string rest = join_nvcc_list({argument.spelling}) + "," + next.value;
+        next.value = rest;
+        return unpack_host_options(std::move(next), stream);
+      }
+      if (dialect_ != Dialect::nvcc_wrapper || !next.is_input()) {
+        arguments_.push_back(std::move(argument));
+        return unpack(std::move(next), stream);
+      }
+      argument.attachment = Attachment::separate;
+      argument.value = next.value;
+    }
+    if (!argument.is_input()) arguments_.push_back(std::move(argument));
+  }
+  return Error::success();
+}
+
+Error Parser::open_options_file(Argument argument, WordStream& stream) {
+  if (!StringRef(argument.value).contains(',')) {
+    const std::string text = TRY(stream.read(argument.value));
+    if (!only_nvcc_can_split(text)) return stream.push_file(argument.value, text);
+  }
+  arguments_.push_back(std::move(argument));
+  return Error::success();
+}
+
+Error Parser::unpack(Argument argument, WordStream& stream) {
+  const bool has_value = argument.option != nullptr && argument.attachment != Attachment::none;
+  switch (has_value ? argument.option->cargo : Cargo::value) {
+    case Cargo::host_list:
+    case Cargo::host_word: return unpack_host_options(std::move(argument), stream);
+    case Cargo::options_file: return open_options_file(std::move(argument), stream);
+    case Cargo::long_list:
+      if (!argument.spelling.starts_with("--")) break;
+      [[fallthrough]];
+    case Cargo::list:
+    case Cargo::stage_list: unpack_list(argument); return Error::success();
+    case Cargo::value: break;
+  }
+  arguments_.push_back(std::move(argument));
+  return Error::success();
+}
+
+Expected<std::vector<Argument>> Parser::parse(Words words, Origin origin, bool lenient) {
+  arguments_.clear();
+  arguments_.reserve(words.size());
+  WordStream stream(std::move(words), std::move(origin), budget_);
+  while (TRY(stream.peek()) != nullptr) {
+    Argument argument = TRY(read_one(stream, false));
+    TRY(unpack(std::move(argument), stream));
+  }
+  const auto incomplete = llvm::find_if(arguments_, lacks_value);
+  if (!lenient && incomplete != arguments_.end()) return fail("{0} needs a value", incomplete->spelling);
+  return std::move(arguments_);
+}
+
+}  // namespace bridle

@@ -1,0 +1,78 @@
+#include "parse/pattern.h"
+
+#include "expand/words.h"
+#include "system/files.h"
+
+namespace bridle {
+
+Expected<Pattern> Pattern::parse(StringRef text, const Command& command) {
+  Words words = TRY(split_shell_words(text));
+  std::vector<Argument> parsed = TRY(Parser(*command.table, command.dialect).parse(words, nullptr, true));
+  Pattern pattern;
+  if (parsed.size() == 1) {
+    pattern.model_ = std::move(parsed.front());
+    pattern.text_ = llvm::join(pattern.model_.plain_words(), " ");
+  } else {
+    // Several words here may be one option of another compiler, so this is no mistake; it matches as text.
+    pattern.text_ = llvm::join(words, " ");
+  }
+  return pattern;
+}
+
+bool Pattern::is_same_option(const Argument& argument) const {
+  return model_.option != nullptr && argument.is(model_.option->id);
+}
+
+bool Pattern::matches(const Argument& argument) const {
+  if (argument.is_source() || (model_.host_only && !argument.host_only)) return false;
+  if (is_same_option(argument)) return lacks_value(model_) || glob_matches(model_.value, argument.value);
+  // The tables of nvcc and of the host compiler may name one option differently.
+  const bool may_be_same = argument.host_only != model_.host_only || model_.option == nullptr;
+  if (!may_be_same) return false;
+  return argument.option == nullptr && !argument.is_input() ? glob_matches(text_, argument.spelling)
+                                                            : glob_matches(text_, argument.text());
+}
+
+std::string Pattern::wildcard_text(const Argument& argument) const {
+  const bool by_value = is_same_option(argument);
+  if (by_value && lacks_value(model_)) return argument.value;
+  const StringRef glob = by_value ? model_.value : text_;
+  const StringRef before = glob.take_front(glob.find_first_of("*?["));
+  const StringRef after = glob.substr(glob.find_last_of("*?]") + 1);
+  const std::string whole = by_value ? argument.value : argument.text();
+  StringRef middle = whole;
+  return middle.consume_front(before) && middle.consume_back(after) ? middle.str() : whole;
+}
+
+Expected<PatternSet> PatternSet::parse(ArrayRef<std::string> texts, const Command& command) {
+  PatternSet set;
+  for (const std::string& text : texts) set.patterns_.push_back(TRY(Pattern::parse(text, command)));
+  return set;
+}
+
+bool PatternSet::matches(const Argument& argument) const {
+  return llvm::any_of(patterns_, [&](const Pattern& pattern) { return pattern.matches(argument); });
+}
+
+bool PatternSet::matches_any(const Command& command) const {
+  return llvm::any_of(command.arguments, [&](const Argument& argument) { return matches(argument); });
+}
+
+Words carried_words(const Argument& argument, const Command& command) {
+  if (!argument.host_only) return argument.words();
+  if (command.table->match("-Xcompiler").option != nullptr) {
+    return {"-Xcompiler", join_nvcc_list(argument.plain_words())};
+  }
+  Words words;
+  for (const std::string& word : argument.words()) append(words, {"-Xarch_host", word});
+  return words;
+}
+
+std::string pattern_for(const Argument& argument, const Command& command) {
+  Argument literal = argument;
+  std::string& text = literal.option != nullptr ? literal.value : literal.spelling;
+  text = escape_glob(text);
+  return join_shell_words(carried_words(literal, command));
+}
+
+}  // namespace bridle

@@ -1,0 +1,47 @@
+#include "recover/cure.h"
+
+#include "rewrite/actions.h"
+
+namespace bridle {
+
+Cure Cure::with(CureStep step) const {
+  Cure longer = *this;
+  longer.steps.push_back(std::move(step));
+  return longer;
+}
+
+Level Cure::level() const {
+  Level highest = Level::retry;
+  for (const CureStep& step : steps) highest = std::max(highest, step.level);
+  return highest;
+}
+
+static std::string join_distinct(const std::vector<CureStep>& steps, std::string CureStep::* part) {
+  Words parts;
+  for (const CureStep& step : steps) {
+    if (!(step.*part).empty() && !llvm::is_contained(parts, step.*part)) parts.push_back(step.*part);
+  }
+  return llvm::join(parts, ", and ");
+}
+
+std::string Cure::summary() const { return join_distinct(steps, &CureStep::summary); }
+
+std::string Cure::cost() const {
+  const std::string costs = join_distinct(steps, &CureStep::cost);
+  return costs.empty() ? "is what was asked for" : costs;
+}
+
+Expected<Command> apply_cure(Cure& cure, Command command, const Context& context, const Rewriter& rewriter) {
+  std::vector<CureStep> effective;
+  for (CureStep& step : cure.steps) {
+    const bool edits = step.actions != Actions{};
+    if (!edits || TRY(apply_actions(step.actions, "recovery", step.summary, command, context.toolchain))) {
+      effective.push_back(std::move(step));
+    }
+  }
+  cure.steps = std::move(effective);
+  TRY(rewriter.translate(command));
+  return command;
+}
+
+}  // namespace bridle

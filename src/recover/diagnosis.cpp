@@ -1,0 +1,158 @@
+#include "recover/diagnosis.h"
+
+#include <llvm/ADT/StringSet.h>
+
+#include "classify/evidence.h"
+#include "expand/words.h"
+#include "parse/pattern.h"
+#include "recover/reproducer.h"
+#include "system/console.h"
+#include "system/files.h"
+#include "system/programs.h"
+
+namespace bridle {
+namespace {
+
+constexpr size_t max_other_toolchains = 6;
+
+Words explain_memory(const Trial& failed, const Context& context) {
+  const Machine machine(context.settings, context.environment);
+  Limit limit = machine.limit();
+  Bytes reached = failed.outcome.peak;
+  if (const auto address_space = address_space_limit(); address_space && *address_space < limit.bytes) {
+    limit = {*address_space, "ulimit -v"};
+    reached = std::max(reached, failed.outcome.peak_address_space);
+  }
+  Words lines{format("it needs more than the {0} that it had reached; the limit is {1}, set by {2}",
+                     show_bytes(reached), show_bytes(limit.bytes), limit.source)};
+  const Bytes free = machine.room().free;
+  if (free < limit.bytes / 2)
+    lines.push_back(format("other processes leave only {0} of that", show_bytes(std::max<Bytes>(free, 0))));
+  return lines;
+}
+
+std::string find_triggers(const Command& command, const Trial& failed, const RemedyBook& book,
+                          Trials& trials) {
+  const std::optional<PatternSet> scaffolding = if_possible(PatternSet::parse(book.scaffolding, command));
+  Subset flags;
+  for (const auto& [position, argument] : llvm::enumerate(command.arguments)) {
+    const bool names_mode = argument.option != nullptr && argument.option->mode != Mode::link;
+    const bool is_plumbing =
+        llvm::is_contained({Route::link, Route::dependency, Route::own}, argument.route());
+    if (!names_mode && !is_plumbing && scaffolding && !scaffolding->matches(argument))
+      flags.push_back(position);
+  }
+  const auto text_of = [&](const Subset& part) {
+    Words words;
+    for (const size_t position : part) append(words, carried_words(command.arguments[position], command));
+    return join_shell_words(words);
+  };
+  std::map<Subset, bool> known;
+  bool is_sure = true;
+  const auto fails_alike = [&](const Subset& kept) {
+    if (known.contains(kept)) return known[kept];
+    std::vector<bool> unwanted(command.arguments.size());
+    for (const size_t position : flags) unwanted[position] = !std::ranges::binary_search(kept, position);
+    Command fewer = command;
+    fewer.remove_marked(unwanted, {});
+    const Trial trial =
+        trials.probe(fewer, trials.context(), kept.empty() ? "with no flags" : "with only " + text_of(kept));
+    is_sure &= trial.ran;
+    return known[kept] = trial.ran && !trial.built() && trial.failure.key() == failed.failure.key();
+  };
+  if (flags.empty() || fails_alike({})) return "no flag triggers it: it fails the same way with none";
+  const std::string triggers = text_of(minimize(flags, fails_alike));
+  return format("{0} that triggers it: {1}", is_sure ? "the smallest set of flags" : "a set of flags",
+                triggers);
+}
+
+Words installations_beside(const Toolchain& toolchain, const RemedyBook& book,
+                           const Environment& environment) {
+  const std::string compiler = toolchain.is("clang") ? "clang" : toolchain.name();
+  const std::string program = real_path(toolchain.program);
+  // Module trees keep each release in a folder beside the others.
+  Words paths = find_paths(escape_glob(folder_of(folder_of(folder_of(program)))) + "/*/bin/" +
+                           escape_glob(name_of(toolchain.program)));
+  append(paths, find_all_programs(name_of(toolchain.program), environment));
+  for (const auto& [name, patterns] : book.installations) {
+    for (StringRef pattern : llvm::split(name == compiler ? patterns : StringRef(), ' '))
+      append(paths, find_paths(pattern.str()));
+  }
+  std::erase_if(paths, [](const std::string& path) { return !is_executable(path) || is_bridle(path); });
+  return paths;
+}
+
+// AMD's hipcc cannot be told which clang to run, so bridle's own takes its place.
+std::optional<Call> as_own_hipcc(const Command& command, const Context& context) {
+  std::optional<Call> call =
+      if_possible(understand_call("hipcc", Naming::own_name, words_of(command), context.environment));
+  const std::optional<Rewriter> rewriter = call ? if_possible(Rewriter::load(call->context)) : std::nullopt;
+  return rewriter && if_possible(rewriter->rewrite(call->command)) ? call : std::nullopt;
+}
+
+Words try_other_toolchains(const Command& command, const RemedyBook& book, Trials& trials) {
+  const bool is_vendor_hipcc = trials.context().toolchain.role.id == "vendor-hipcc";
+  const std::optional<Call> call =
+      is_vendor_hipcc ? as_own_hipcc(command, trials.context()) : Call{trials.context(), command};
+  if (!call || call->context.toolchain.program.empty()) return {};
+  const Toolchain& own = call->context.toolchain;
+  const std::string compiler = own.is("clang") ? "clang" : own.name();
+  std::map<Version, Context, std::greater<>> others;
+  for (const std::string& path : installations_beside(own, book, call->context.environment)) {
+    Context other = call->context;
+    other.toolchain.program = path;
+    const Version version = other.toolchain.version(compiler);
+    if (!version.empty() && version != own.version(compiler)) others.emplace(version, std::move(other));
+  }
+  Words lines;
+  Words failing;
+  for (const auto& [version, other] : others) {
+    if (lines.size() + failing.size() == max_other_toolchains) break;
+    const std::string title = format("{0} {1}", compiler, version.getAsString());
+    const Trial trial = trials.probe(call->command, other, "with " + title);
+    if (trial.built()) lines.push_back(format("{0} compiles it: {1}", title, other.toolchain.program));
+    if (trial.ran && !trial.built()) failing.push_back(title);
+  }
+  if (!failing.empty()) lines.push_back("it also fails with " + llvm::join(failing, ", "));
+  return lines;
+}
+
+}  // namespace
+
+std::string describe(const Failure& failure, const Context& context) {
+  return (failure.stage.empty() ? context.toolchain.name() : failure.stage) + " " + failure.signature.what;
+}
+
+Words diagnose(const Command& command, const Trial& failed, const RemedyBook& book, Trials& trials,
+               const std::string& name) {
+  const Failure& failure = failed.failure;
+  const Context& context = trials.context();
+  Words lines;
+  if (failure.kind() == FailureClass::out_of_memory) lines = explain_memory(failed, context);
+  if (const auto limit = hard_stack_limit(); limit && failure.kind() == FailureClass::stack) {
+    lines.push_back(format("the hard stack limit is {0} (ulimit -H -s)", show_bytes(*limit)));
+  }
+  if (!failure.signature.advice.empty()) lines.push_back(failure.signature.advice);
+  if (llvm::is_contained({FailureClass::out_of_memory, FailureClass::disk, FailureClass::ordinary},
+                         failure.kind()))
+    return lines;
+
+  trials.renew_budget();
+  const Words others = try_other_toolchains(command, book, trials);
+  lines.push_back(find_triggers(command, failed, book, trials));
+  append(lines, others);
+  Expected<std::string> archive = write_reproducer(command, failed, trials, name);
+  if (!archive) {
+    lines.push_back("no reproducer: " + llvm::toString(archive.takeError()));
+    return lines;
+  }
+  lines.push_back(format(
+      "reproducer: {0} (unpack it and run sh reproduce.sh); it holds your source code, so share it with care",
+      *archive));
+  if (find_program("cvise", context.environment) && !command.sources().empty()) {
+    lines.emplace_back("cvise is installed: sh reduce.sh, in the same archive, shrinks the source");
+  }
+  return lines;
+}
+
+}  // namespace bridle

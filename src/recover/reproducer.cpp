@@ -1,0 +1,124 @@
+#include "recover/reproducer.h"
+
+#include <llvm/Support/TarWriter.h>
+
+#include <set>
+
+#include "expand/make_rule.h"
+#include "expand/words.h"
+#include "render/render.h"
+#include "system/console.h"
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+constexpr size_t max_reproducers = 20;
+constexpr Bytes max_archive = 256 * mebibyte;
+
+// Everything is stored under root/ by its absolute path, so relative paths and ".." keep working.
+using Files = std::set<std::string>;
+
+Files files_read_by(const Command& command, Trials& trials) {
+  const Context& context = trials.context();
+  const std::string toolkit = folder_of(folder_of(real_path(context.toolchain.program)));
+  Files files;
+  for (const Argument& argument : command.arguments) {
+    if (argument.is_input()) files.insert(absolute_path(argument.value));
+  }
+  if (command.sources().empty()) return files;
+  // clang lists one pass at a time.
+  const bool has_passes = context.toolchain.is("clang") && !command.has_language("c");
+  for (const Words& pass : has_passes ? std::vector<Words>{{"--cuda-host-only"}, {"--cuda-device-only"}}
+                                      : std::vector<Words>{{}}) {
+    const std::string list = trials.runner().object_folder() + "/reproducer.d";
+    Command listing = dependency_listing(command, list);
+    llvm::cantFail(listing.add(pass, {}));
+    if (!if_possible(trials.runner().run(listing, context, {}))) continue;
+    for (const std::string& path : prerequisites_in(read_start(list, 16 * mebibyte))) {
+      const std::string real = real_path(path);
+      const bool is_installed = llvm::any_of(
+          Words{"/usr/include/", "/usr/lib", toolkit + "/include/", toolkit + "/targets/", toolkit + "/lib/"},
+          [&](const std::string& prefix) { return real.starts_with(prefix); });
+      if (!is_installed) files.insert(absolute_path(path));
+    }
+  }
+  std::erase_if(files, [](const std::string& path) { return !is_regular_file(path); });
+  return files;
+}
+
+bool holds_any(const Files& files, const std::string& path) {
+  const auto next = files.lower_bound(path + "/");
+  return files.contains(path) || (next != files.end() && next->starts_with(path + "/"));
+}
+
+Expected<std::string> reproduce_script(Command command, const Files& files, const Context& context) {
+  const std::string here = absolute_path(".");
+  std::string to_root = ".";
+  for (size_t depth = StringRef(here).rtrim('/').count('/'); depth > 0; --depth) to_root += "/..";
+  Words folders{"mkdir", "-p", "root" + here};
+  command = writing_to(".", std::move(command));
+  for (Argument& argument : command.arguments) {
+    const bool is_macro = argument.is("-D") || argument.is("-U");
+    const bool is_path =
+        argument.is_input() || argument.is("-include") || (argument.route() == Route::include && !is_macro);
+    if (!is_path || !holds_any(files, absolute_path(argument.value))) continue;
+    if (argument.value.starts_with('/')) argument.value = to_root + absolute_path(argument.value);
+  }
+  for (const std::string& path : files) {
+    if (!llvm::is_contained(folders, "root" + folder_of(path))) folders.push_back("root" + folder_of(path));
+  }
+  const Plan plan = TRY(render(command, context, "bridle-scratch"));
+  return format("#!/bin/sh\n# Fails with {0}.\ncd \"$(dirname \"$0\")\" && {1} && cd {2} || exit\n{3}",
+                context.toolchain.title(), join_shell_words(folders), shell_quote("root" + here),
+                as_script({plan}, {}));
+}
+
+// cvise runs the test in a folder that holds only its smaller copy of the source.
+std::string reduce_script(const std::string& source, const Trial& failed, const Context& context) {
+  const std::string& pattern = failed.failure.signature.pattern;
+  const double seconds = failed.outcome.hung ? context.settings.hang_seconds.value_or(60) : 300;
+  const std::string test = format(
+      "#!/bin/sh\ncp -r \"$ARCHIVE/root\" \"$ARCHIVE/reproduce.sh\" . && cp {0} {1} || exit\n"
+      "timeout {2:f1} sh reproduce.sh >messages 2>&1\n[ $? = {3} ]{4}\n",
+      shell_quote("./" + name_of(source)), shell_quote("root" + source), seconds,
+      failed.outcome.hung ? 124 : failed.outcome.status,
+      pattern.empty() ? "" : " && grep -qE " + shell_quote(pattern) + " messages");
+  return format(
+      "#!/bin/sh\n# Shrinks a copy of the source, in this folder, for as long as it fails the same way.\n"
+      "cd \"$(dirname \"$0\")\" || exit\nexport ARCHIVE=\"$PWD\"\nprintf %s {0} >still-fails && chmod +x "
+      "still-fails\n"
+      "cp {1} . && exec cvise \"$@\" ./still-fails {2}\n",
+      shell_quote(test), shell_quote("root" + source), shell_quote(name_of(source)));
+}
+
+}  // namespace
+
+Expected<std::string> write_reproducer(const Command& command, const Trial& failed, Trials& trials,
+                                       const std::string& name) {
+  const Context& context = trials.context();
+  const Files files = files_read_by(command, trials);
+  std::vector<std::pair<std::string, std::string>> members{
+      {"reproduce.sh", TRY(reproduce_script(command, files, context))}};
+  if (const Words sources = command.sources(); !sources.empty()) {
+    members.emplace_back("reduce.sh", reduce_script(absolute_path(sources.front()), failed, context));
+  }
+  Bytes size = 0;
+  for (const std::string& path : files) {
+    size += std::ssize(members.emplace_back("root" + path, TRY(read_file(path, max_archive))).second);
+    if (size > max_archive) return fail("its files pass the limit of {0}", show_bytes(max_archive));
+  }
+
+  // TarWriter ends the process when a write fails, so the room is claimed first.
+  const std::string folder = context.state.lasting + "/reproducers";
+  const std::string path = format("{0}/{1}.tar", folder, name);
+  TRY(replace_file(path, std::string(size + ((std::ssize(members) + 1) * 4 * kibibyte), '\0')));
+  {
+    const std::unique_ptr<llvm::TarWriter> archive = TRY(llvm::TarWriter::create(path, name));
+    for (const auto& [member, contents] : members) archive->append(member, contents);
+  }
+  keep_newest(folder, max_reproducers);
+  return path;
+}
+
+}  // namespace bridle

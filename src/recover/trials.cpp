@@ -1,0 +1,129 @@
+#include "recover/trials.h"
+
+#include "classify/evidence.h"
+#include "expand/words.h"
+#include "parse/pattern.h"
+#include "system/console.h"
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+constexpr size_t max_logs = 200;
+constexpr size_t max_logged_messages = 64 * kibibyte;
+
+std::string without_nvcc_steps(StringRef errors) {
+  std::string rest;
+  while (!errors.empty()) {
+    const StringRef line = errors.take_front(std::min(errors.find('\n'), errors.size() - 1) + 1);
+    if (!line.starts_with("#$ ")) rest += line;
+    errors = errors.drop_front(line.size());
+  }
+  return rest;
+}
+
+}  // namespace
+
+Words words_of(const Command& command) {
+  Words words;
+  for (const Argument& argument : command.arguments) append(words, carried_words(argument, command));
+  return words;
+}
+
+Command writing_to(const std::string& folder, Command command) {
+  const Mode mode = command.mode();
+  const bool has_one_output = command.links() || command.sources().size() == 1;
+  command.typed.reset();
+  std::erase_if(command.arguments, [&](const Argument& argument) {
+    const bool is_side_output = argument.route() == Route::dependency && argument.option->mode == Mode::link;
+    return is_side_output || argument.is("-o") || argument.is("-keep") || argument.is("-keep-dir") ||
+           argument.is("-odir");
+  });
+  if (has_one_output && mode != Mode::check_syntax) {
+    llvm::cantFail(command.add({"-o", folder + "/trial.o"}, {}));
+  } else if (command.dialect == Dialect::nvcc) {
+    llvm::cantFail(command.add({"-odir", folder}, {}));
+  }
+  return command;
+}
+
+Trials::Trials(const Context& context, Runner& runner, const Classifier& classifier, bool on_demand)
+    : context_(context), runner_(runner), classifier_(classifier), on_demand_(on_demand) {
+  context_.settings.cache.clear();
+  renew_budget();
+}
+
+void Trials::renew_budget() {
+  trials_left_ = context_.settings.recover_trials;
+  seconds_left_ = context_.settings.recover_seconds;
+}
+
+Trial Trials::run(const Command& command, const Cure& cure, Purpose purpose) {
+  return compile(command, context_, cure.setup, purpose, cure.summary());
+}
+
+Trial Trials::probe(const Command& command, const Context& context, const std::string& label) {
+  return compile(command, context, {}, Purpose::probe, label);
+}
+
+Trial Trials::compile(Command command, const Context& context, Setup setup, Purpose purpose,
+                      const std::string& label) {
+  // The last trial is kept for delivering what the probes have found.
+  const bool is_probe = purpose == Purpose::probe;
+  const bool is_spent = trials_left_ <= (is_probe ? 1 : 0) || seconds_left_ <= 0;
+  const bool is_confirmation = !is_probe && llvm::is_contained(built_by_probe_, label);
+  ran_out_ |= is_spent;
+  if ((is_spent && !is_confirmation) || runner_.signals().ending() != 0) return {};
+  --trials_left_;
+  ++count_;
+  if (!is_confirmation)
+    setup.time_limit = std::min(seconds_left_, context.settings.hang_seconds.value_or(seconds_left_));
+  setup.claim = std::max(setup.claim, Claim::whole);
+  if (is_probe || on_demand_) command = writing_to(runner_.object_folder(), std::move(command));
+  const Command as_asked = command;
+
+  // Where /bin/sh is dash, only nvcc's list of steps names the stage that died.
+  const bool lists_steps =
+      context.toolchain.is("nvcc") && !command.has("-v") && !context.toolchain.role.id.starts_with("vendor");
+  if (lists_steps) {
+    command.arguments.push_back(Argument::untouched("-v"));
+    command.typed.reset();
+  }
+  Expected<Outcome> outcome = runner_.run(command, context, setup);
+  if (!outcome) {
+    log_ += format("==== {0}: {1}\n", label, llvm::toString(outcome.takeError()));
+    return {};
+  }
+  Trial trial{runner_.signals().ending() == 0, std::move(*outcome), {}};
+  seconds_left_ -= trial.outcome.seconds;
+  if (!trial.outcome.succeeded()) trial.failure = classify_outcome(classifier_, trial.outcome);
+  if (lists_steps) trial.outcome.errors = without_nvcc_steps(trial.outcome.errors);
+  log(label, as_asked, trial.outcome);
+  if (is_probe && trial.built()) built_by_probe_.push_back(label);
+  // A trial that the budget cut short says nothing.
+  if (trial.outcome.hung && seconds_left_ <= 0) trial.ran = false;
+  if (on_demand_ && trial.ran) {
+    const std::string& what = trial.failure.signature.what;
+    say(format("trial {0}, {1}: {2}", count_, label,
+               trial.built()  ? "builds"
+               : what.empty() ? "gives an error"
+                              : what));
+  }
+  return trial;
+}
+
+void Trials::log(const std::string& label, const Command& command, const Outcome& outcome) {
+  log_ +=
+      format("==== {0}: status {1}\n{2}\n{3}\n", label, outcome.status, join_shell_words(words_of(command)),
+             StringRef(outcome.errors).take_front(max_logged_messages));
+}
+
+std::string Trials::save_log(const std::string& name) const {
+  const std::string folder = context_.state.lasting + "/logs";
+  const std::string path = format("{0}/{1}.log", folder, name);
+  if (llvm::errorToBool(replace_file(path, log_))) return "";
+  keep_newest(folder, max_logs);
+  return path;
+}
+
+}  // namespace bridle

@@ -1,0 +1,113 @@
+#include "rewrite/architectures.h"
+
+#include <llvm/ADT/StringSet.h>
+
+#include "toolchain/cuda.h"
+#include "toolchain/rocm.h"
+
+namespace bridle {
+namespace {
+
+bool is_target(const Argument& argument) {
+  return argument.is("-arch") || argument.is("-gencode") || argument.is("-code") ||
+         argument.is("--offload-arch=");
+}
+
+// The long form of -arch=NAME; empty for a name such as "native", which has none.
+std::string gencode_for(StringRef name) {
+  const auto [kind, number] = name.split('_');
+  if (number.empty()) return "";
+  const std::string code = kind == "sm" ? format("[sm_{0},compute_{0}]", number) : name.str();
+  return format("-gencode=arch=compute_{0},code={1}", number, code);
+}
+
+bool uses_nvcc(const Command& command) {
+  return command.dialect == Dialect::nvcc || command.dialect == Dialect::nvcc_wrapper;
+}
+
+bool needs_architecture(const Command& command, const Toolchain& toolchain) {
+  if (command.mode() >= Mode::host_query || toolchain.program.empty()) return false;
+  if (uses_nvcc(command)) return !command.has("-optf");
+  const bool has_device_code = command.has_language("hip") || command.has_language("cuda") ||
+                               (command.links() && (command.has("-fgpu-rdc") || command.has("--hip-link")));
+  const bool is_vendor_hipcc = toolchain.role.id == "vendor-hipcc" && command.has_language("c++");
+  return (has_device_code || is_vendor_hipcc) && (toolchain.is("clang") || toolchain.is("hipcc"));
+}
+
+Words flags_for(const Words& names, const Command& command) {
+  Words flags;
+  for (const std::string& name : names) {
+    const std::string long_form = names.size() > 1 ? gencode_for(name) : "";
+    if (uses_nvcc(command)) {
+      flags.push_back(long_form.empty() ? "-arch=" + name : long_form);
+    } else {
+      flags.push_back("--offload-arch=" + name);
+    }
+  }
+  return flags;
+}
+
+}  // namespace
+
+Words architectures_of(const Command& command) {
+  Words names;
+  for (const Argument& argument : llvm::make_filter_range(command.arguments, is_target)) {
+    llvm::SmallVector<StringRef> parts;
+    llvm::SplitString(argument.value, parts, "=,[]\"\\");
+    for (const StringRef part : parts) {
+      if (part == "arch" || part == "code") continue;
+      names.push_back(part.str());
+      if (part.contains(':')) names.push_back(part.split(':').first.str());
+    }
+  }
+  return names;
+}
+
+Error inject_architectures(Command& command, const Context& context) {
+  const Toolchain& toolchain = context.toolchain;
+  if (llvm::any_of(command.arguments, is_target) || !needs_architecture(command, toolchain))
+    return Error::success();
+  for (const char* unread : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
+    if (uses_nvcc(command) && StringRef(context.environment.get(unread)).contains("arch"))
+      return Error::success();
+  }
+  const bool for_nvidia = uses_nvcc(command) || (command.has_language("cuda") && !toolchain.is("hipcc"));
+  Words names = context.settings.arch;
+  std::erase_if(names, [&](const std::string& name) { return name.starts_with("gfx") == for_nvidia; });
+  std::string why = "the command names no architecture, so it takes ";
+  if (!names.empty()) {
+    why += context.settings.origins.at("arch");
+  } else if (!command.passes_through()) {
+    names = for_nvidia ? local_cuda_architectures(toolchain, context.environment)
+                       : local_amd_architectures(toolchain, context.environment);
+    why +=
+        !for_nvidia && context.environment.has("HCC_AMDGPU_TARGET") ? "HCC_AMDGPU_TARGET" : "the local GPU's";
+  }
+  return command.add(flags_for(names, command), {"architectures", why, "added"});
+}
+
+Error merge_architectures(Command& command) {
+  if (command.passes_through() || llvm::count_if(command.arguments, is_target) < 2) return Error::success();
+  llvm::StringSet<> seen;
+  const auto is_repeat = [&](const Argument& argument) {
+    return is_target(argument) && !seen.insert(argument.option->id + argument.value).second;
+  };
+  command.remove_if(is_repeat, {"architectures", "it is a repeat", "removed"});
+
+  // One -arch may stay: the one that -code goes with, or one with no long form, or else the last.
+  const Argument* kept = command.last("-arch");
+  for (const Argument& argument : command.arguments) {
+    if (!argument.is("-arch")) continue;
+    if (command.has("-code") ? argument.value.starts_with("compute_") : gencode_for(argument.value).empty())
+      kept = &argument;
+  }
+  for (Argument& argument : command.arguments) {
+    if (!argument.is("-arch") || &argument == kept || gencode_for(argument.value).empty()) continue;
+    const Change change{"architectures", "several targets add up, but nvcc keeps only the last -arch",
+                        "replaces " + argument.text()};
+    argument = TRY(command.parse({gencode_for(argument.value)}, change)).front();
+  }
+  return Error::success();
+}
+
+}  // namespace bridle

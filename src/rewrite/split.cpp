@@ -1,0 +1,108 @@
+#include "rewrite/split.h"
+
+#include <set>
+
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+bool is_compiled_apart(const Argument& argument) {
+  return argument.is_source() && argument.language != "device";
+}
+
+// Which of the user's conditions on files hold for this source.
+std::string file_conditions_met(const Argument& source, const Settings& settings) {
+  const std::string path = absolute_path(source.value);
+  std::string marks;
+  for (const Quirk& quirk : settings.quirks) {
+    marks += any_glob_matches(quirk.when.file, path) ? '1' : '0';
+    for (const Condition& exception : quirk.unless)
+      marks += any_glob_matches(exception.file, path) ? '1' : '0';
+  }
+  return marks;
+}
+
+bool must_split(const Command& command, const Context& context) {
+  if (command.mode() >= Mode::host_query) return false;
+  std::set<std::string> kinds;
+  size_t count = 0;
+  for (const Argument& source : llvm::make_filter_range(command.arguments, is_compiled_apart)) {
+    const bool language_matters = command.dialect == Dialect::hipcc;
+    kinds.insert((language_matters ? source.language : "") + file_conditions_met(source, context.settings));
+    ++count;
+  }
+  if (command.dialect != Dialect::nvcc_wrapper || context.toolchain.program.empty()) return kinds.size() > 1;
+  if (command.links() && command.wants_nvcc_verbose()) return false;
+  return count > (command.links() ? 0 : 1);
+}
+
+bool is_for_link_alone(const Argument& argument) {
+  const Mode mode = argument.option != nullptr ? argument.option->mode : Mode::link;
+  return argument.route() == Route::link || argument.is("-link") || mode == Mode::nvcc_link ||
+         mode == Mode::run;
+}
+
+std::string object_for(const Argument& source, size_t number, const std::string& folder) {
+  std::string name = with_suffix(name_of(source.value), "").substr(0, 64);
+  std::ranges::replace_if(name, [](char letter) { return !llvm::isAlnum(letter); }, '_');
+  return format("{0}/{1}-{2}.o", folder, name, number);
+}
+
+const Change apart{"one-source-at-a-time", "each source is rewritten, admitted and recovered by itself",
+                   "added"};
+
+Error compile_to(const std::string& object, Command& compile) {
+  const std::string dependency_file = compile.dependency_file();
+  Words more{"-c", "-o", object};
+  if (!dependency_file.empty()) {
+    append(more, {"-MF", dependency_file});
+    const std::string target =
+        compile.has("-o") ? compile.value_of("-o") : with_suffix(name_of(compile.sources().front()), ".o");
+    if (!compile.has("-MT") && !compile.has("-MQ"))
+      append(more, {compile.dialect == Dialect::nvcc ? "-MT" : "-MQ", target});
+  }
+  std::erase_if(compile.arguments,
+                [](const Argument& argument) { return argument.is("-o") || argument.is("-MF"); });
+  return compile.add(more, apart);
+}
+
+}  // namespace
+
+Expected<std::vector<Command>> split_by_source(Command command, const Context& context,
+                                               const std::string& object_folder) {
+  std::vector<Command> parts;
+  if (!must_split(command, context)) {
+    parts.push_back(std::move(command));
+    return parts;
+  }
+  const bool links = command.links();
+  if (!links && command.has("-o"))
+    return fail("-o names one file, but the command makes one for each of its sources");
+  command.typed.reset();
+  // Each part gets flags that only another part uses.
+  if (links && context.toolchain.is("clang")) TRY(command.add({"-Qunused-arguments"}, apart));
+
+  Command flags = command;
+  std::erase_if(flags.arguments, is_for_link_alone);
+  for (Argument& source : command.arguments) {
+    if (!is_compiled_apart(source)) continue;
+    Command& compile = parts.emplace_back(flags);
+    if (command.passes_through() && command.dialect != Dialect::nvcc) {
+      TRY(compile.add({"-x", source.named_language.empty() ? "none" : source.named_language}, apart));
+    }
+    compile.arguments.push_back(source);
+    if (!links) continue;
+    source = Argument::input(object_for(source, parts.size(), object_folder));
+    TRY(compile_to(source.value, compile));
+  }
+  if (links) {
+    std::erase_if(command.arguments, [&](const Argument& argument) {
+      return argument.route() == Route::dependency || command.names_language(argument);
+    });
+    parts.push_back(std::move(command));
+  }
+  return parts;
+}
+
+}  // namespace bridle

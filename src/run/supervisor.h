@@ -1,0 +1,44 @@
+#pragma once
+
+#include "admit/lease.h"
+#include "render/plan.h"
+
+namespace bridle {
+
+/// How a plan ended. A compiler's failure is a result, not an error.
+struct Outcome {
+  /// As a shell gives it: 128 and the signal for a process that was killed.
+  int status = 0;
+  std::string output;
+  std::string errors;
+  bool hung = false;
+  /// It was ended to make room, and must run again.
+  bool gave_way = false;
+  bool had_company = false;
+  /// The scratch folder had no room left.
+  bool disk_full = false;
+  Bytes peak = 0;
+  Bytes peak_address_space = 0;
+  /// The largest process at the last look.
+  std::string stage;
+  /// Without the time spent waiting or suspended.
+  double seconds = 0;
+
+  bool succeeded() const { return status == 0; }
+};
+
+struct Supervision {
+  /// Without a lease the steps share bridle's process group, terminal and streams, and nothing is measured.
+  Lease* lease = nullptr;
+  std::optional<double> time_limit;
+  /// For messages.
+  std::string name;
+  /// Also removed if bridle is killed.
+  std::string object_folder;
+};
+
+/// Runs the steps, and leaves behind no process, no scratch file and, after a failure, no output.
+Expected<Outcome> run_plan(const Plan& plan, const Environment& environment, const Supervision& supervision,
+                           Signals& signals);
+
+}  // namespace bridle

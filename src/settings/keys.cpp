@@ -1,0 +1,131 @@
+#include "settings/keys.h"
+
+#include <llvm/Support/Regex.h>
+
+#include <cmath>
+
+#include "system/console.h"
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+Words split_list(StringRef text) {
+  llvm::SmallVector<StringRef> items;
+  llvm::SplitString(text, items, ",; ");
+  return {items.begin(), items.end()};
+}
+
+std::string path_from(const std::string& folder, StringRef path) {
+  return absolute_path(path.starts_with("/") ? path.str() : folder + "/" + path.str());
+}
+
+Expected<double> parse_positive(StringRef text) {
+  double number = 0;
+  if (text.getAsDouble(number) || !(number > 0) || number > 1e9)
+    return fail("'{0}' is not a positive number", text);
+  return number;
+}
+
+Expected<size_t> parse_choice(StringRef text, const Words& allowed) {
+  const auto found = llvm::find(allowed, text);
+  if (found != allowed.end()) return found - allowed.begin();
+  return fail("'{0}' is not one of {1}{2}", text, llvm::join(allowed, ", "), suggest(text, allowed));
+}
+
+Error set_arch(Settings& settings, StringRef value, const std::string& /*folder*/) {
+  const llvm::Regex shape(
+      "^((sm|compute|lto)_[0-9]+[a-z]?|native|all|all-major|gfx[0-9][-0-9a-z]*(:[a-z]+[-+])*)$");
+  settings.arch = split_list(value);
+  for (const std::string& name : settings.arch) {
+    if (!shape.match(name)) return fail("'{0}' is not an architecture such as sm_80 or gfx90a", name);
+  }
+  return Error::success();
+}
+
+using Folder = const std::string&;
+
+const std::array keys{
+    Key{"nvcc", "the real nvcc",
+        [](Settings& settings, StringRef value, Folder folder) -> Error {
+          settings.nvcc = value.contains('/') ? path_from(folder, value) : value.str();
+          return Error::success();
+        }},
+    Key{"arch", "architectures for a command that names none", set_arch},
+    Key{"state_dir", "the folder for all that bridle writes for itself",
+        [](Settings& settings, StringRef value, Folder folder) -> Error {
+          settings.state_dir = path_from(folder, value);
+          return Error::success();
+        }},
+    Key{"memory_limit", "a budget for all your compiles on the node: 1000M, 8GiB, 75%",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.memory_limit = TRY(parse_memory_limit(value));
+          return Error::success();
+        }},
+    Key{"recover", "how far recovery may go: off, retry, debug-info, optimization",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.recover = static_cast<Level>(TRY(parse_choice(value, level_names())));
+          return Error::success();
+        }},
+    Key{"recover_trials", "the most compiles that one recovery may try",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.recover_trials = static_cast<int>(std::ceil(TRY(parse_positive(value))));
+          return Error::success();
+        }},
+    Key{"recover_seconds", "the most time that those compiles may take",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.recover_seconds = TRY(parse_positive(value));
+          return Error::success();
+        }},
+    Key{"hang_seconds", "how long a compile may run before it counts as hung",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.hang_seconds = TRY(parse_positive(value));
+          return Error::success();
+        }},
+    Key{"cache", "ccache or sccache, called after rewriting",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.cache = TRY(parse_choice(value, {"none", "ccache", "sccache"})) == 0 ? "" : value.str();
+          return Error::success();
+        }},
+    Key{"disable", "ids of quirks and remedies to turn off",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          const Words ids = split_list(value);
+          std::erase_if(settings.quirks, [&](const Quirk& quirk) { return any_glob_matches(ids, quirk.id); });
+          append(settings.disable, ids);
+          return Error::success();
+        }},
+};
+
+}  // namespace
+
+ArrayRef<Key> setting_keys() { return keys; }
+
+const Words& level_names() {
+  static const Words names{"off", "retry", "debug-info", "optimization"};
+  return names;
+}
+
+Expected<MemoryLimit> parse_memory_limit(StringRef text) {
+  const StringRef digits =
+      text.take_while([](char letter) { return llvm::isDigit(letter) || letter == '.'; });
+  const std::string unit = text.drop_front(digits.size()).trim().upper();
+  double number = 0;
+  if (!digits.getAsDouble(number) && number > 0) {
+    if (unit == "%" && number <= 100) return MemoryLimit{0, number / 100};
+    for (const std::string letter : {"K", "M", "G", "T"}) {
+      number *= kibibyte;
+      const bool is_unit = unit == letter || unit == letter + "B" || unit == letter + "IB";
+      if (is_unit && number < 1e18) return MemoryLimit{std::max<Bytes>(static_cast<Bytes>(number), 1), 0};
+    }
+  }
+  return fail("'{0}' is not an amount such as 1000M, 8GiB or 75%", text);
+}
+
+std::vector<std::pair<std::string, std::string>> describe_settings() {
+  std::vector<std::pair<std::string, std::string>> lines;
+  lines.reserve(keys.size());
+  for (const Key& key : keys) lines.emplace_back(key.name, key.summary);
+  return lines;
+}
+
+}  // namespace bridle

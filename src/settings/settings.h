@@ -1,0 +1,56 @@
+#pragma once
+
+#include "settings/quirk.h"
+#include "system/environment.h"
+
+namespace bridle {
+
+/// How far recovery may go. Each level includes those before it.
+enum class Level { off, retry, debug_info, optimization };
+const Words& level_names();
+
+/// An amount of memory, or a share of what the machine allows.
+struct MemoryLimit {
+  Bytes bytes = 0;
+  double share = 0;
+};
+
+struct Settings {
+  std::string nvcc;
+  Words arch;
+  std::string state_dir;
+  std::optional<MemoryLimit> memory_limit;
+  Level recover = Level::optimization;
+  int recover_trials = 40;
+  double recover_seconds = 3600;
+  std::optional<double> hang_seconds;
+  std::string cache;
+  /// Ids of quirks and remedies that are turned off, as globs.
+  Words disable;
+  /// The quirks of the site, the user and the project, in that order.
+  std::vector<Quirk> quirks;
+
+  /// Where each key that was set got its value: "BRIDLE_ARCH", "/etc/bridle.toml:3".
+  std::map<std::string, std::string> origins;
+  /// The files that were read, in order.
+  Words files;
+  /// Says why a file that searching found does not count.
+  Words warnings;
+
+  /// False for a built-in rule that a layer has turned off or replaced.
+  bool allows(const Quirk& builtin) const;
+};
+
+/// The keys that are also variables and flags, with one line on each.
+std::vector<std::pair<std::string, std::string>> describe_settings();
+
+/// Stacks site, user, project, BRIDLE_CONFIG, variables and `flags` (each "--bridle-KEY=VALUE").
+Expected<Settings> load_settings(const Environment& environment, ArrayRef<std::string> sources = {},
+                                 ArrayRef<std::string> flags = {});
+
+/// The nearest bridle.toml in `folder` or above that nobody else could have written.
+std::optional<std::string> find_project_file(std::string folder, Words& warnings);
+
+Expected<MemoryLimit> parse_memory_limit(StringRef text);
+
+}  // namespace bridle

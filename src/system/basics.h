@@ -1,0 +1,69 @@
+#pragma once
+
+#include <llvm/ADT/ArrayRef.h>
+#include <llvm/ADT/STLExtras.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/ADT/StringRef.h>
+#include <llvm/Support/Error.h>
+#include <llvm/Support/FormatVariadic.h>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace bridle {
+
+using llvm::ArrayRef;
+using llvm::Error;
+using llvm::Expected;
+using llvm::StringRef;
+using Words = std::vector<std::string>;
+using Bytes = std::int64_t;
+
+inline constexpr Bytes kibibyte = 1024;
+inline constexpr Bytes mebibyte = kibibyte * 1024;
+inline constexpr Bytes gibibyte = mebibyte * 1024;
+
+/// An object, so that an argument of one of LLVM's types does not bring llvm::format into the lookup.
+inline constexpr auto format = [](const char* pattern, const auto&... values) {
+  return llvm::formatv(pattern, values...).str();
+};
+
+/// An error whose text is ready to follow "bridle: ".
+template <class... Values>
+Error fail(const char* pattern, const Values&... values) {
+  return llvm::createStringError(llvm::inconvertibleErrorCode(), format(pattern, values...));
+}
+
+/// For bridle's own state, where trouble must not fail a compile.
+template <class Value>
+std::optional<Value> if_possible(Expected<Value> result) {
+  return llvm::expectedToOptional(std::move(result));
+}
+
+inline void append(Words& words, ArrayRef<std::string> more) {
+  words.insert(words.end(), more.begin(), more.end());
+}
+
+namespace detail {
+inline Error take_error(Error& error) { return std::move(error); }
+inline void take_value(Error& /*error*/) {}
+template <class Value>
+Error take_error(Expected<Value>& result) {
+  return result.takeError();
+}
+template <class Value>
+Value take_value(Expected<Value>& result) {
+  return std::move(*result);
+}
+}  // namespace detail
+}  // namespace bridle
+
+/// Yields the value of an `Expected`, or returns its error (or a failed `Error`) from the caller.
+#define TRY(...)                                                                   \
+  __extension__({                                                                  \
+    auto tried = (__VA_ARGS__);                                                    \
+    if (llvm::Error problem = ::bridle::detail::take_error(tried)) return problem; \
+    ::bridle::detail::take_value(tried);                                           \
+  })

@@ -1,0 +1,51 @@
+#include "system/console.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace bridle {
+
+bool write_all(int descriptor, StringRef text) {
+  while (!text.empty()) {
+    const ssize_t written = ::write(descriptor, text.data(), text.size());
+    if (written >= 0) {
+      text = text.drop_front(written);
+    } else if (errno == EAGAIN) {
+      pollfd writable{descriptor, POLLOUT, 0};
+      ::poll(&writable, 1, -1);
+    } else if (errno != EINTR) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void print(StringRef text) { write_all(STDOUT_FILENO, text); }
+
+void say(StringRef message) {
+  std::string text;
+  for (StringRef line : llvm::split(message.rtrim('\n'), '\n')) text += "bridle: " + line.str() + "\n";
+  write_all(STDERR_FILENO, text);
+}
+
+std::string show_bytes(Bytes amount) {
+  if (amount < 2 * gibibyte) return format("{0} MiB", amount / mebibyte);
+  return format("{0:f1} GiB", static_cast<double>(amount) / gibibyte);
+}
+
+std::string suggest(StringRef word, ArrayRef<std::string> candidates) {
+  unsigned least = 2 + (std::min<size_t>(word.size(), 20) / 2);
+  std::string nearest;
+  for (const std::string& candidate : candidates) {
+    const unsigned distance = word.edit_distance_insensitive(candidate, true, least);
+    if (distance < least) {
+      least = distance;
+      nearest = candidate;
+    }
+  }
+  return nearest.empty() ? "" : format("; did you mean '{0}'?", nearest);
+}
+
+}  // namespace bridle

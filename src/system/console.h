@@ -1,0 +1,22 @@
+#pragma once
+
+#include "system/basics.h"
+
+namespace bridle {
+
+/// Writes all of `text`, waiting where the descriptor does not block. False on an error.
+bool write_all(int descriptor, StringRef text);
+
+/// Stdout, for what a command was asked to print.
+void print(StringRef text);
+
+/// Stderr, in one write, with "bridle: " before each line.
+void say(StringRef message);
+
+/// "812 MiB", "2.3 GiB".
+std::string show_bytes(Bytes amount);
+
+/// "; did you mean 'x'?" where a candidate is close to `word`, else nothing.
+std::string suggest(StringRef word, ArrayRef<std::string> candidates);
+
+}  // namespace bridle

@@ -1,0 +1,150 @@
+#include "system/files.h"
+
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <glob.h>
+#include <llvm/Support/FileSystem.h>
+#include <llvm/Support/Path.h>
+#include <llvm/Support/xxhash.h>
+#include <sys/stat.h>
+
+#include <array>
+#include <cstring>
+
+#include "system/console.h"
+#include "system/descriptor.h"
+
+namespace bridle {
+namespace fs = llvm::sys::fs;
+namespace {
+
+bool read_up_to(const std::string& path, Bytes limit, std::string& text) {
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return false;
+  std::array<char, 16 * kibibyte> block;
+  while (std::ssize(text) < limit) {
+    const ssize_t count =
+        ::read(file.get(), block.data(), std::min(std::ssize(block), limit - std::ssize(text)));
+    if (count <= 0) return count == 0;
+    text.append(block.data(), count);
+  }
+  return true;
+}
+
+}  // namespace
+
+Expected<std::string> read_file(const std::string& path, Bytes limit) {
+  std::string text;
+  if (!read_up_to(path, limit + 1, text)) return fail("cannot read {0}: {1}", path, std::strerror(errno));
+  if (std::ssize(text) > limit) return fail("{0} is larger than the limit of {1}", path, show_bytes(limit));
+  return text;
+}
+
+std::string read_start(const std::string& path, Bytes limit) {
+  std::string text;
+  read_up_to(path, limit, text);
+  return text;
+}
+
+Error write_file(const std::string& path, StringRef contents) {
+  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644));
+  if (file && write_all(file.get(), contents)) return Error::success();
+  return fail("cannot write {0}: {1}", path, std::strerror(errno));
+}
+
+Error replace_file(const std::string& path, StringRef contents) {
+  make_folders(folder_of(path));
+  llvm::SmallString<32> suffix;
+  fs::createUniquePath(".%%%%%%%%", suffix, false);
+  const std::string draft = path + suffix.str().str();
+  if (Error problem = write_file(draft, contents)) {
+    ::unlink(draft.c_str());
+    return problem;
+  }
+  if (struct stat old{}; ::stat(path.c_str(), &old) == 0) ::chmod(draft.c_str(), old.st_mode);
+  if (const std::error_code problem = fs::rename(draft, path)) {
+    ::unlink(draft.c_str());
+    return fail("cannot write {0}: {1}", path, problem.message());
+  }
+  return Error::success();
+}
+
+void make_folders(const std::string& path) {
+  std::ignore = fs::create_directories(path, true, fs::owner_all);
+}
+
+void remove_tree(const std::string& path) {
+  if (::rmdir(path.c_str()) != 0 && errno != ENOENT) std::ignore = fs::remove_directories(path);
+}
+
+void keep_newest(const std::string& folder, size_t count) {
+  std::vector<std::pair<llvm::sys::TimePoint<>, std::string>> entries;
+  std::error_code problem;
+  for (fs::directory_iterator entry(folder, problem), end; !problem && entry != end;
+       entry.increment(problem)) {
+    if (const auto status = entry->status())
+      entries.emplace_back(status->getLastModificationTime(), entry->path());
+  }
+  llvm::sort(entries, std::greater<>());
+  for (size_t index = count; index < entries.size(); ++index) ::unlink(entries[index].second.c_str());
+}
+
+bool exists(const std::string& path) { return fs::exists(path); }
+bool is_folder(const std::string& path) { return fs::is_directory(path); }
+bool is_regular_file(const std::string& path) { return fs::is_regular_file(path); }
+bool is_same_file(const std::string& one, const std::string& other) { return fs::equivalent(one, other); }
+
+std::string file_stamp(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0) return "";
+  return format("{0} {1} {2}.{3} {4}.{5}", status.st_ino, status.st_size, status.st_mtim.tv_sec,
+                status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+Words find_paths(const std::string& pattern) {
+  glob_t found{};
+  ::glob(pattern.c_str(), 0, nullptr, &found);
+  Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
+  ::globfree(&found);
+  return paths;
+}
+
+std::string absolute_path(StringRef path) {
+  llvm::SmallString<256> result(path);
+  std::ignore = fs::make_absolute(result);
+  llvm::sys::path::remove_dots(result, true);
+  return result.str().str();
+}
+
+std::string real_path(const std::string& path) {
+  llvm::SmallString<256> result;
+  return fs::real_path(path, result) ? path : result.str().str();
+}
+
+std::string folder_of(StringRef path) { return llvm::sys::path::parent_path(path).str(); }
+std::string name_of(StringRef path) { return llvm::sys::path::filename(path).str(); }
+
+std::string with_suffix(StringRef path, StringRef suffix) {
+  return (path.drop_back(llvm::sys::path::extension(path).size()) + suffix).str();
+}
+
+bool glob_matches(const std::string& pattern, const std::string& text) {
+  return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+bool any_glob_matches(ArrayRef<std::string> patterns, const std::string& text) {
+  return llvm::any_of(patterns, [&](const std::string& pattern) { return glob_matches(pattern, text); });
+}
+
+std::string escape_glob(StringRef text) {
+  std::string pattern;
+  for (const char letter : text) {
+    if (StringRef("*?[\\").contains(letter)) pattern += '\\';
+    pattern += letter;
+  }
+  return pattern;
+}
+
+std::string digest(StringRef text) { return llvm::utohexstr(llvm::xxh3_64bits(text), true, 16); }
+
+}  // namespace bridle

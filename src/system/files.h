@@ -1,0 +1,52 @@
+#pragma once
+
+#include "system/basics.h"
+
+namespace bridle {
+
+/// Reads a file, pipe or /proc entry, and refuses one longer than `limit`.
+Expected<std::string> read_file(const std::string& path, Bytes limit = gibibyte);
+
+/// The start of a file, at most `limit` bytes; empty where it cannot be read.
+std::string read_start(const std::string& path, Bytes limit = 256 * kibibyte);
+
+Error write_file(const std::string& path, StringRef contents);
+
+/// Makes missing folders, and swaps the contents in at once: readers see the old text or the new.
+Error replace_file(const std::string& path, StringRef contents);
+
+void make_folders(const std::string& path);
+void remove_tree(const std::string& path);
+
+/// Removes the oldest entries of `folder` beyond `count`.
+void keep_newest(const std::string& folder, size_t count);
+
+bool exists(const std::string& path);
+bool is_folder(const std::string& path);
+bool is_regular_file(const std::string& path);
+bool is_same_file(const std::string& one, const std::string& other);
+
+/// Changes whenever the file is written or replaced; empty where there is none.
+std::string file_stamp(const std::string& path);
+
+/// The paths that a shell pattern matches, sorted.
+Words find_paths(const std::string& pattern);
+
+/// Absolute and free of "." and "..", with links left as they are.
+std::string absolute_path(StringRef path);
+/// With links resolved; `path` itself where it does not exist.
+std::string real_path(const std::string& path);
+std::string folder_of(StringRef path);
+std::string name_of(StringRef path);
+std::string with_suffix(StringRef path, StringRef suffix);
+
+/// Shell-style wildcards, in which `*` also crosses "/". A pattern always matches its own text.
+bool glob_matches(const std::string& pattern, const std::string& text);
+bool any_glob_matches(ArrayRef<std::string> patterns, const std::string& text);
+/// A pattern that matches `text` alone.
+std::string escape_glob(StringRef text);
+
+/// Sixteen hexadecimal digits, to name a file after `text`.
+std::string digest(StringRef text);
+
+}  // namespace bridle

@@ -1,0 +1,107 @@
+#include "system/process.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#if __has_include(<boost/process/v1/child.hpp>)
+#include <boost/process/v1/args.hpp>
+#include <boost/process/v1/child.hpp>
+#include <boost/process/v1/exe.hpp>
+#include <boost/process/v1/extend.hpp>
+namespace boost_process = boost::process::v1;
+#else
+#include <boost/process/args.hpp>
+#include <boost/process/child.hpp>
+#include <boost/process/exe.hpp>
+#include <boost/process/extend.hpp>
+namespace boost_process = boost::process;
+#endif
+
+#include "system/files.h"
+#include "system/stream.h"
+
+namespace bridle {
+namespace {
+
+std::vector<char*> pointers_to(const Words& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
+
+void raise_stack_limit(rlim_t wanted) {
+  rlimit limit{};
+  ::getrlimit(RLIMIT_STACK, &limit);
+  limit.rlim_cur = std::max(limit.rlim_cur, std::min(wanted, limit.rlim_max));
+  ::setrlimit(RLIMIT_STACK, &limit);
+}
+
+void prepare_child(const SpawnOptions& options) {
+  if (options.input >= 0) ::dup2(options.input, STDIN_FILENO);
+  if (options.output >= 0) ::dup2(options.output, STDOUT_FILENO);
+  if (options.errors >= 0) ::dup2(options.errors, STDERR_FILENO);
+  if (options.own_group) {
+    ::setpgid(0, 0);
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    const rlimit none{0, 0};
+    ::setrlimit(RLIMIT_CORE, &none);
+  }
+  if (options.stack > 0) raise_stack_limit(options.stack);
+  if (options.signal_mask != nullptr) ::sigprocmask(SIG_SETMASK, options.signal_mask, nullptr);
+}
+
+}  // namespace
+
+Expected<pid_t> spawn(const Words& command, const Environment& environment, const SpawnOptions& options) {
+  std::vector<char*> variables = pointers_to(environment.entries());
+  try {
+    boost_process::child child(
+        boost_process::exe = command.front(), boost_process::args = Words(command.begin() + 1, command.end()),
+        boost_process::extend::on_exec_setup = [&](auto& executor) {
+          executor.env = variables.data();
+          prepare_child(options);
+        });
+    child.detach();
+    return child.id();
+  } catch (const std::system_error& problem) {
+    return fail("cannot run {0}: {1}", command.front(), problem.code().message());
+  }
+}
+
+Error replace_process(const Words& command, const Environment& environment) {
+  ::execve(command.front().c_str(), pointers_to(command).data(), pointers_to(environment.entries()).data());
+  return fail("cannot run {0}: {1}", command.front(), std::strerror(errno));
+}
+
+Expected<Answer> ask(const Words& command, const Environment& environment) {
+  const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
+  Stream output = TRY(Stream::pipe());
+  Stream errors = TRY(Stream::pipe());
+  const pid_t child = TRY(spawn(
+      command, environment, {.input = nothing.get(), .output = output.writer(), .errors = errors.writer()}));
+  output.close_writer();
+  errors.close_writer();
+  Answer answer;
+  while (output.reader() >= 0 || errors.reader() >= 0) {
+    std::array<pollfd, 2> open{{{output.reader(), POLLIN, 0}, {errors.reader(), POLLIN, 0}}};
+    ::poll(open.data(), open.size(), -1);
+    output.drain(answer.output);
+    errors.drain(answer.errors);
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  answer.succeeded = status == 0;
+  return answer;
+}
+
+bool is_stopped(pid_t process) {
+  const std::string status = read_start(format("/proc/{0}/stat", process));
+  return StringRef(status).rsplit(") ").second.starts_with_insensitive("T");
+}
+
+}  // namespace bridle

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <csignal>
+
+#include "system/environment.h"
+
+namespace bridle {
+
+struct SpawnOptions {
+  /// Descriptors for the child's standard streams; negative ones are inherited.
+  int input = -1;
+  int output = -1;
+  int errors = -1;
+  /// Leads a process group, so that one signal reaches all that it starts. Also dumps no core.
+  bool own_group = false;
+  const sigset_t* signal_mask = nullptr;
+  /// Raises the stack limit towards this, where it is not zero.
+  Bytes stack = 0;
+};
+
+/// Starts `command`, whose first word is a path. The caller reaps the child.
+Expected<pid_t> spawn(const Words& command, const Environment& environment, const SpawnOptions& options);
+
+/// Becomes `command`; returns only why it could not.
+Error replace_process(const Words& command, const Environment& environment);
+
+struct Answer {
+  bool succeeded = false;
+  std::string output;
+  std::string errors;
+};
+
+/// Runs a short query to its end, with no input.
+Expected<Answer> ask(const Words& command, const Environment& environment);
+
+/// True while a signal or a debugger holds the process.
+bool is_stopped(pid_t process);
+
+}  // namespace bridle

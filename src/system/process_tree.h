@@ -1,0 +1,25 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include "system/basics.h"
+
+namespace bridle {
+
+/// One look at a process and all its descendants.
+struct TreeSample {
+  /// Resident memory that no file backs, which is what the kernel cannot reclaim.
+  Bytes memory = 0;
+  /// The address space of the largest process, which is what `ulimit -v` bounds.
+  Bytes address_space = 0;
+  /// The name of the process that uses most memory.
+  std::string stage;
+  /// Changes while anything in the tree computes.
+  std::uint64_t cpu_ticks = 0;
+  bool is_runnable = false;
+  bool is_stopped = false;
+};
+
+TreeSample sample_tree(pid_t root);
+
+}  // namespace bridle

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "system/environment.h"
+
+namespace bridle {
+
+/// The running executable, with links resolved.
+std::string own_path();
+
+bool is_executable(const std::string& path);
+
+/// True for this executable under any name, and for a link to another installation.
+bool is_bridle(const std::string& path);
+
+/// Every executable called `name` on PATH that is not bridle, in order.
+Words find_all_programs(const std::string& name, const Environment& environment);
+
+/// The first of them. A name with a slash is only checked.
+std::optional<std::string> find_program(const std::string& name, const Environment& environment);
+
+Words search_path(const Environment& environment);
+
+}  // namespace bridle

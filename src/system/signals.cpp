@@ -1,0 +1,51 @@
+#include "system/signals.h"
+
+#include <poll.h>
+#include <sys/signalfd.h>
+
+namespace bridle {
+
+Signals::Signals() {
+  sigset_t handled;
+  ::sigemptyset(&handled);
+  // SIGPIPE and SIGXFSZ are here so that a failed write is only an error.
+  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCHLD, SIGPIPE, SIGXFSZ, nudge}) {
+    struct sigaction current{};
+    ::sigaction(number, nullptr, &current);
+    if (current.sa_handler != SIG_IGN) ::sigaddset(&handled, number);
+  }
+  ::sigprocmask(SIG_BLOCK, &handled, &original_);
+  descriptor_ = Descriptor(::signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
+}
+
+Signals::~Signals() {
+  take();
+  ::sigprocmask(SIG_SETMASK, &original_, nullptr);
+  if (ending_ != 0) ::raise(ending_);
+}
+
+Signals::Arrived Signals::take(Milliseconds patience) {
+  if (patience > Milliseconds{}) {
+    pollfd readable{descriptor_.get(), POLLIN, 0};
+    ::poll(&readable, 1, static_cast<int>(patience.count()));
+  }
+  Arrived arrived;
+  for (signalfd_siginfo info{}; ::read(descriptor_.get(), &info, sizeof info) == sizeof info;) {
+    const int number = static_cast<int>(info.ssi_signo);
+    arrived.nudge |= number == nudge;
+    arrived.suspend |= number == SIGTSTP;
+    if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) ending_ = number;
+  }
+  return arrived;
+}
+
+void Signals::suspend_self() {
+  sigset_t stop;
+  ::sigemptyset(&stop);
+  ::sigaddset(&stop, SIGTSTP);
+  ::raise(SIGTSTP);
+  ::sigprocmask(SIG_UNBLOCK, &stop, nullptr);
+  ::sigprocmask(SIG_BLOCK, &stop, nullptr);
+}
+
+}  // namespace bridle

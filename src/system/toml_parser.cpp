@@ -1,0 +1,79 @@
+#include <toml++/toml.h>
+
+#include <sstream>
+
+#include "system/toml.h"
+
+namespace bridle {
+namespace {
+
+constexpr size_t max_key_parts = 128;
+
+TomlNode convert(const toml::node& node) {
+  TomlNode result;
+  result.line = std::max<unsigned>(node.source().begin.line, 1);
+  if (const auto* table = node.as_table()) {
+    std::vector<std::pair<const toml::key*, const toml::node*>> entries;
+    for (const auto& [key, value] : *table) entries.emplace_back(&key, &value);
+    llvm::sort(entries,
+               [](auto one, auto other) { return one.first->source().begin < other.first->source().begin; });
+    result.children.reserve(entries.size());
+    for (const auto& [key, value] : entries) result.children.emplace_back(convert(*value)).key = key->str();
+  } else if (const auto* list = node.as_array()) {
+    result.kind = TomlNode::Kind::list;
+    result.children.reserve(list->size());
+    for (const toml::node& item : *list) result.children.push_back(convert(item));
+  } else if (const auto* text = node.as_string()) {
+    result.kind = TomlNode::Kind::text;
+    result.text = text->get();
+  } else if (const auto* integer = node.as_integer()) {
+    result.kind = TomlNode::Kind::number;
+    result.text = std::to_string(integer->get());
+  } else if (const auto* real = node.as_floating_point()) {
+    result.kind = TomlNode::Kind::number;
+    result.text = std::to_string(real->get());
+  } else if (const auto* boolean = node.as_boolean()) {
+    result.kind = TomlNode::Kind::boolean;
+    result.text = boolean->get() ? "true" : "false";
+  } else {
+    result.kind = TomlNode::Kind::other;
+  }
+  return result;
+}
+
+// toml++ bounds the nesting of values but not of dotted keys, which it walks by recursion.
+Error check_key_depth(StringRef text, const std::string& file) {
+  size_t number = 0;
+  for (StringRef line : llvm::split(text, '\n')) {
+    ++number;
+    if (line.size() <= max_key_parts || line.ltrim().starts_with("#")) continue;
+    for (StringRef part : llvm::split(line, ", ")) {
+      if (part.count('.') > max_key_parts) {
+        return fail("{0}:{1}: a key or value has more than {2} dotted parts", file, number, max_key_parts);
+      }
+    }
+  }
+  return Error::success();
+}
+
+}  // namespace
+
+Expected<TomlNode> parse_toml(StringRef text, const std::string& file) {
+  if (text.contains('\0'))
+    return fail("{0}:1: the file holds NUL bytes, as UTF-16 does; save it as UTF-8", file);
+  TRY(check_key_depth(text, file));
+  try {
+    return convert(toml::parse(std::string_view(text)));
+  } catch (const toml::parse_error& problem) {
+    return fail("{0}:{1}: {2}", file, problem.source().begin.line, problem.description());
+  }
+}
+
+std::string toml_quote(StringRef text) {
+  std::ostringstream quoted;
+  const toml::value<std::string> value(text.str());
+  quoted << toml::toml_formatter(value, toml::format_flags::allow_unicode_strings);
+  return quoted.str();
+}
+
+}  // namespace bridle

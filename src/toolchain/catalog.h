@@ -1,0 +1,38 @@
+#pragma once
+
+#include "parse/parser.h"
+#include "system/version.h"
+
+namespace bridle {
+
+/// One way for bridle to stand in a build.
+struct Role {
+  std::string id;
+  /// Names of programs that are passed through in this role, as globs.
+  Words programs;
+  Dialect dialect = Dialect::gcc_like;
+  /// What `compiler` in a condition matches. Empty: ask the program.
+  Words compilers;
+  Words tables;
+  /// Files of built-in quirks that run before and after the user's.
+  Words defaults;
+  Words translations;
+};
+
+/// What config/compilers.toml says.
+struct Catalog {
+  std::vector<Role> roles;
+  /// For each compiler, a pattern that finds its version in what --version prints.
+  std::vector<std::pair<std::string, std::string>> banners;
+
+  /// The releases of ROCm that bridle has data on, and those with each habit.
+  VersionRange rocm_known;
+  VersionRange rocm_variables_come_last;
+  VersionRange rocm_unpacks_archives;
+
+  static Expected<Catalog> load();
+  const Role& role(StringRef id) const;
+  const Role& role_for_program(const std::string& name) const;
+};
+
+}  // namespace bridle

@@ -1,0 +1,71 @@
+#include "toolchain/prober.h"
+
+#include <llvm/Support/Regex.h>
+
+#include <ctime>
+
+#include "expand/words.h"
+#include "system/files.h"
+#include "system/process.h"
+
+namespace bridle {
+namespace {
+
+constexpr StringRef format_line = "bridle-probe 1\n";
+constexpr size_t max_answers = 500;
+constexpr std::time_t script_lifetime_seconds = 3600;
+
+std::string seal(StringRef key, StringRef answer) {
+  return format("{0}{1}\n", format_line, digest((key + answer).str()));
+}
+
+}  // namespace
+
+Expected<std::string> Prober::remembered(const Words& command, std::string key,
+                                         llvm::function_ref<Expected<std::string>()> find_out) const {
+  key += file_stamp(command.front()) + join_shell_words(command);
+  // A script can come to run another program without changing itself.
+  const bool is_script = read_start(command.front(), 2) == "#!";
+  if (is_script) key += environment_.get("PATH");
+  const std::string path = folder_ + "/probes/" + digest(key);
+  if (is_script) key += std::to_string(std::time(nullptr) / script_lifetime_seconds);
+
+  const std::string stored = read_start(path);
+  const StringRef kept = StringRef(stored).substr(seal("", "").size());
+  if (stored.starts_with(seal(key, kept))) return kept.str();
+
+  std::string answer = TRY(find_out());
+  llvm::consumeError(replace_file(path, seal(key, answer) + answer));
+  keep_newest(folder_ + "/probes", max_answers);
+  return answer;
+}
+
+Expected<std::string> Prober::answer(const Words& command, const EnvironmentChanges& changes) const {
+  std::string key;
+  for (const auto& [name, value] : changes) key += name + "=" + value.value_or("") + "\n";
+  return remembered(command, key, [&]() -> Expected<std::string> {
+    const Environment plain = environment_.with(
+        {{"LC_ALL", "C"}, {"NVCC_PREPEND_FLAGS", std::nullopt}, {"NVCC_APPEND_FLAGS", std::nullopt}});
+    const Answer answer = TRY(ask(command, plain.with(changes)));
+    if (answer.succeeded) return answer.output + answer.errors;
+    return fail("{0} failed: {1}", join_shell_words(command), StringRef(answer.errors).trim().take_back(500));
+  });
+}
+
+std::string Prober::answer_for_node(const Words& command) const {
+  // A batch job may see other devices than the last one did.
+  const std::string key = read_start("/proc/sys/kernel/random/boot_id") + environment_.get("SLURM_JOB_ID");
+  const auto find_out = [&]() -> Expected<std::string> {
+    const Answer answer = TRY(ask(command, environment_));
+    return answer.succeeded ? answer.output : "";
+  };
+  return if_possible(remembered(command, key, find_out)).value_or("");
+}
+
+std::string capture(StringRef pattern, StringRef text) {
+  llvm::SmallVector<StringRef> groups;
+  const bool found = llvm::Regex(pattern, llvm::Regex::Newline).match(text, &groups);
+  return found && groups.size() > 1 ? groups[1].str() : "";
+}
+
+}  // namespace bridle
