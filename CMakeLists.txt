@@ -44,7 +44,7 @@ endforeach()
 
 configure_file(share/bridle/toolchain.cmake share/bridle/toolchain.cmake COPYONLY)
 install(FILES share/bridle/toolchain.cmake DESTINATION share/bridle)
-install(DIRECTORY share/demo DESTINATION share/bridle USE_SOURCE_PERMISSIONS)
+install(DIRECTORY share/demo DESTINATION share/bridle USE_SOURCE_PERMISSIONS PATTERN set-up EXCLUDE)
 install(DIRECTORY share/doc/ DESTINATION share/doc/bridle)
 add_subdirectory(man)
 

@@ -1,0 +1,33 @@
+find_package(doctest REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+target_link_libraries(unit_tests PRIVATE bridle_core doctest::doctest)
+target_compile_definitions(unit_tests PRIVATE TESTS_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}")
+target_compile_options(unit_tests PRIVATE -O0)
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON SKIP_UNITY_BUILD_INCLUSION ON)
+target_precompile_headers(unit_tests PRIVATE unit/support.h)
+
+foreach(source IN LISTS unit_sources)
+  if(source MATCHES "([a-z_]+)_test\\.cpp$")
+    add_test(NAME unit/${CMAKE_MATCH_1} COMMAND unit_tests --source-file=*/${CMAKE_MATCH_0})
+    set_tests_properties(unit/${CMAKE_MATCH_1} PROPERTIES LABELS unit SKIP_RETURN_CODE 77)
+  endif()
+endforeach()
+
+add_executable(run_case cases/run_case.cpp)
+target_link_libraries(run_case PRIVATE bridle_core)
+
+file(GLOB case_files CONFIGURE_DEPENDS cases/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${case_files})
+foreach(file IN LISTS case_files)
+  get_filename_component(group ${file} NAME_WE)
+  file(STRINGS ${file} names REGEX "^name = \"")
+  list(TRANSFORM names REPLACE "^name = \"(.*)\"$" "\\1")
+  foreach(name IN LISTS names)
+    add_test(NAME ${group}/${name} COMMAND run_case ${PROJECT_BINARY_DIR} ${file} ${name})
+    set_tests_properties(${group}/${name} PROPERTIES LABELS ${group} SKIP_RETURN_CODE 77 TIMEOUT 400)
+  endforeach()
+endforeach()
+
+add_subdirectory(bench)

@@ -11,8 +11,8 @@
 namespace bridle {
 namespace {
 
-/// As from timeout(1). The status of a hung compiler is only that of bridle's own SIGKILL.
-constexpr int hang_status = 124;
+/// A hung compiler's status is only that of bridle's own SIGKILL, which would read as a lack of memory.
+constexpr int hang_status = 1;
 
 class Recovery {
  public:

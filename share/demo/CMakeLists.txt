@@ -1,0 +1,20 @@
+# A valid program that makes a real compiler fail. ./run builds it without bridle, and then with it.
+cmake_minimum_required(VERSION 3.21)
+set(GPU CUDA CACHE STRING "CUDA or HIP")
+set(LANGUAGE CXX CACHE STRING "The CMake language that compiles the GPU code: CXX, CUDA or HIP")
+project(demo LANGUAGES CXX ${LANGUAGE})
+
+if(GPU STREQUAL "CUDA")
+  set(source squares.cpp)
+  set(flags -O3 -DNDEBUG --extended-lambda)
+else()
+  set(source tally.cpp)
+  set(flags -O2 -g -mllvm -amdgpu-atomic-optimizations=true)
+  if(LANGUAGE STREQUAL "CXX")
+    list(APPEND flags --offload-arch=gfx90a)
+  endif()
+endif()
+
+add_executable(demo ${source})
+set_source_files_properties(${source} PROPERTIES LANGUAGE ${LANGUAGE})
+target_compile_options(demo PRIVATE ${flags})

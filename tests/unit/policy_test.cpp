@@ -1,0 +1,82 @@
+#include "admit/policy.h"
+
+#include "support.h"
+
+namespace bridle::test {
+namespace {
+
+Job waiting(std::int64_t arrived, Bytes predicted) {
+  return {.arrived = arrived, .predicted = predicted * mebibyte, .cores = 8};
+}
+
+Job running(std::int64_t started, Bytes predicted, Bytes used) {
+  Job job = waiting(started, predicted);
+  job.started = started;
+  job.used = used * mebibyte;
+  return job;
+}
+
+Room budget_of(Bytes amount) { return {amount * mebibyte, 1024 * gibibyte, false}; }
+
+TEST_CASE("one job is always admitted") {
+  CHECK(next_to_start({waiting(1, 9000)}, budget_of(100), 2) == 0);
+  Job stopped = running(1, 900, 900);
+  stopped.stopped = true;
+  CHECK(next_to_start({stopped, waiting(2, 900)}, budget_of(1000), 3) == 1);
+}
+
+TEST_CASE("a job is charged two thirds, or all where a kill would cost more") {
+  const Room room = budget_of(8000);
+  const auto charge = [&](const Job& job, const Room& in) { return charge_for(job, room.budget, in) / mebibyte; };
+  CHECK(charge(waiting(1, 900), room) == 600);
+  CHECK(charge(running(1, 900, 700), room) == 700);
+  CHECK(charge(waiting(1, 6000), room) == 6000);
+  CHECK(charge(waiting(1, 900), {room.budget, room.free, true}) == 900);
+  Job retry = waiting(1, 900);
+  retry.claim = Claim::whole;
+  CHECK(charge(retry, room) == 900);
+}
+
+TEST_CASE("small jobs pass a large one, but not for ever") {
+  const std::vector jobs{running(1, 900, 100), waiting(2, 1200), waiting(3, 300)};
+  CHECK(next_to_start(jobs, budget_of(1000), 4) == 2);
+  CHECK_FALSE(next_to_start(jobs, budget_of(1000), 600'000));
+}
+
+TEST_CASE("no more jobs run than there are cores, but one that only waits leaves its core") {
+  std::vector jobs{running(1, 10, 1), running(2, 10, 1), waiting(3, 10)};
+  jobs[2].cores = 2;
+  CHECK_FALSE(next_to_start(jobs, budget_of(1000), 4));
+  jobs[0].idle = true;
+  CHECK(next_to_start(jobs, budget_of(1000), 4) == 2);
+}
+
+TEST_CASE("memory that others take counts") {
+  const std::vector jobs{running(1, 300, 200), waiting(2, 300)};
+  CHECK(next_to_start(jobs, {0, gibibyte, false}, 3) == 1);
+  CHECK_FALSE(next_to_start(jobs, {0, 100 * mebibyte, false}, 3));
+}
+
+TEST_CASE("in any state, what starts fits, and the oldest never gives way") {
+  Dice dice(10);
+  for (int round = 0; round < 5000; ++round) {
+    std::vector<Job> jobs;
+    for (std::int64_t time = 1; time < 2 + static_cast<std::int64_t>(dice.below(10)); ++time) {
+      const auto size = [&] { return static_cast<Bytes>(dice.below(1500)); };
+      jobs.push_back(dice.below(2) == 0 ? waiting(time, size()) : running(time, size(), size()));
+    }
+    const Room room = budget_of(500 + static_cast<Bytes>(dice.below(5000)));
+    const auto oldest = llvm::find_if(jobs, [](const Job& job) { return job.is_running(); });
+    const auto start = next_to_start(jobs, room, static_cast<std::int64_t>(dice.below(100'000)));
+    if (oldest == jobs.end()) REQUIRE(start == 0);
+    if (start && oldest != jobs.end()) {
+      REQUIRE(memory_in_use(jobs) + (jobs[*start].predicted * 2 / 3) <= room.budget);
+    }
+    const auto victim = next_to_give_way(jobs, room);
+    if (victim) REQUIRE((jobs[*victim].is_running() && &jobs[*victim] != &*oldest));
+    if (memory_in_use(jobs) > room.budget && memory_in_use(jobs) > oldest->used) REQUIRE(victim);
+  }
+}
+
+}  // namespace
+}  // namespace bridle::test
