@@ -16,5 +16,7 @@ else()
 endif()
 
 add_executable(demo ${source})
-set_source_files_properties(${source} PROPERTIES LANGUAGE ${LANGUAGE})
+if(NOT LANGUAGE STREQUAL "CXX")
+  set_source_files_properties(${source} PROPERTIES LANGUAGE ${LANGUAGE})
+endif()
 target_compile_options(demo PRIVATE ${flags})

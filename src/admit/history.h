@@ -18,6 +18,7 @@ struct JobKeys {
   std::uint64_t same_folder = 0;
   /// For a job with no history at all.
   Bytes first_guess = 0;
+  bool has_device_code = false;
 
   static JobKeys of(const Command& command, const Toolchain& toolchain);
 };
@@ -31,6 +32,10 @@ class History {
   Prediction predict(const JobKeys& keys) const;
   /// A job that did not finish needs at least what it had reached.
   void record(const JobKeys& keys, Bytes peak, bool finished);
+
+  /// How long the job took. Kept only where it could run on another node, which a short one does not.
+  std::optional<double> seconds(const JobKeys& keys) const;
+  void record_seconds(const JobKeys& keys, double seconds);
 
  private:
   std::optional<Bytes> find(std::uint64_t key) const;

@@ -39,6 +39,7 @@ Lease::Lease(const Context& context, StringRef name, Prediction prediction, Clai
 Lease::~Lease() {
   if (!slot_) return;
   ledger_.release_slot(*std::exchange(slot_, std::nullopt));
+  if (entry_.job.passage == Passage::taken) nudge_next_to_leave();
   nudge_next();
 }
 
@@ -56,7 +57,7 @@ bool Lease::publish() { return slot_ && ledger_.write(*slot_, entry_); }
 Lease::View Lease::look() {
   View view;
   for (auto& [slot, entry] : ledger_.read()) {
-    if (slot != slot_ && entry.job.is_running()) {
+    if (slot != slot_ && (entry.job.is_running() || entry.job.passage == Passage::taken)) {
       const std::optional<pid_t> owner = ledger_.holder(slot);
       if (!owner) {
         ledger_.forget(slot);
@@ -96,6 +97,48 @@ void Lease::nudge(size_t slot) {
 void Lease::nudge_next() {
   View view = look();
   if (const auto next = choose(view)) nudge(*next);
+}
+
+void Lease::nudge_next_to_leave() {
+  const View view = look();
+  std::optional<size_t> next;
+  const auto rank = [&](size_t index) { return std::pair(view.jobs[index].passage != Passage::awaited, view.jobs[index].arrived); };
+  for (const auto& [index, job] : llvm::enumerate(view.jobs)) {
+    const bool may_leave = job.passage == Passage::awaited || (job.passage == Passage::possible && job.is_waiting());
+    if (may_leave && (!next || rank(index) < rank(*next))) next = index;
+  }
+  if (next) nudge(view.slots[*next]);
+}
+
+bool Lease::try_to_leave(int most_in_flight) {
+  if (!slot_) slot_ = ledger_.claim_slot();
+  ledger_.lock();
+  const auto in_flight = llvm::count_if(look().jobs, [](const Job& job) { return job.passage == Passage::taken; });
+  const bool leaves = in_flight < most_in_flight;
+  if (leaves) {
+    entry_.job.passage = Passage::taken;
+    store_text(entry_.stage, "queued");
+  }
+  publish();
+  ledger_.unlock();
+  if (leaves) nudge_next();
+  return leaves;
+}
+
+int Lease::room_for_threads(int most) {
+  const Room room = machine().room();
+  publish();
+  View view = look();
+  const size_t index = llvm::find(view.slots, slot_) - view.slots.begin();
+  if (index == view.jobs.size()) view.jobs.push_back(entry_.job);
+  return threads_for(view.jobs, index, most, room);
+}
+
+void Lease::take_room_for_threads(int threads) {
+  threads_ = threads;
+  entry_.job.predicted *= threads;
+  entry_.job.claim = std::max(entry_.job.claim, Claim::whole);
+  publish();
 }
 
 bool Lease::try_to_start(bool may_nudge, size_t& ahead) {
@@ -138,15 +181,23 @@ void Lease::explain_wait() {
   explained_ = true;
 }
 
-bool Lease::wait_for_turn(Signals& signals) {
+Lease::Turn Lease::wait_for_turn(Signals& signals, const std::optional<Leaving>& leaving) {
+  if (leaving) entry_.job.passage = leaving->after ? Passage::possible : Passage::awaited;
   // Two jobs with different budgets can each think that the other is next, so a nudge is never passed on.
   bool was_nudged = false;
   size_t ahead = 0;
   const std::int64_t since = ledger_time();
   while (signals.ending() == 0) {
-    if (try_to_start(!was_nudged, ahead)) return true;
-    if (!explained_ && ahead == 0 && ledger_time() - since > long_wait) explain_wait();
-    const Signals::Arrived arrived = signals.take(polling_period(ahead));
+    if (entry_.job.passage != Passage::awaited && try_to_start(!was_nudged, ahead)) return Turn::here;
+    Milliseconds period = polling_period(ahead);
+    if (leaving) {
+      const Milliseconds left = leaving->after.value_or(0ms) - Milliseconds(ledger_time() - since);
+      const bool wants_to = left <= 0ms && (!leaving->is_worth_trying || leaving->is_worth_trying());
+      if (wants_to && try_to_leave(leaving->most_in_flight)) return Turn::elsewhere;
+      if (left > 0ms) period = std::min(period, left);
+    }
+    if (!explained_ && entry_.job.is_waiting() && ahead == 0 && ledger_time() - since > long_wait) explain_wait();
+    const Signals::Arrived arrived = signals.take(period);
     was_nudged = arrived.nudge;
     if (arrived.suspend) {
       set_stopped(true);
@@ -154,7 +205,13 @@ bool Lease::wait_for_turn(Signals& signals) {
       set_stopped(false);
     }
   }
-  return false;
+  return Turn::never;
+}
+
+void Lease::report_from_elsewhere(StringRef node, const TreeSample& sample) {
+  entry_.job.used = sample.memory;
+  store_text(entry_.stage, node);
+  publish();
 }
 
 std::optional<Milliseconds> Lease::report(const TreeSample& sample) {
@@ -171,21 +228,23 @@ std::optional<Milliseconds> Lease::report(const TreeSample& sample) {
   if (!publish()) return longest_look;
 
   const View view = look();
-  if (view.jobs.size() < 2) return longest_look / 4;
+  if (view.jobs.size() < 2 && threads_ == 1) return longest_look / 4;
   const Room room = machine().room();
   if (const auto youngest = next_to_give_way(view.jobs, room); youngest && view.slots[*youngest] == slot_)
     return std::nullopt;
   if (was_busy && job.idle) nudge_next();
   const Bytes headroom = capacity_for(view.jobs, room) - memory_in_use(view.jobs);
+  if (threads_ > 1 && headroom < 0) return std::nullopt;
   const auto growing =
       llvm::count_if(view.jobs, [](const Job& other) { return other.is_running() && !other.idle; });
-  return std::clamp(Milliseconds(headroom / (growth_each_millisecond * (growing + 1))), shortest_look,
+  return std::clamp(Milliseconds(headroom / (growth_each_millisecond * (growing + threads_))), shortest_look,
                     longest_look);
 }
 
 void Lease::queue_again(Bytes reached) {
   Job& job = entry_.job;
-  job.predicted = std::max(job.predicted, reached * 5 / 4);
+  job.predicted = std::max(job.predicted / std::exchange(threads_, 1), reached * 5 / 4);
+  if (std::exchange(job.passage, Passage::none) == Passage::taken && publish()) nudge_next_to_leave();
   job.claim = std::max(job.claim, Claim::whole);
   job.started = job.used = 0;
   job.idle = job.stopped = false;

@@ -15,7 +15,7 @@ bool is_active(const Job& job) { return job.is_running() && !job.stopped; }
 
 Bytes memory_in_use(ArrayRef<Job> jobs) {
   Bytes used = 0;
-  for (const Job& job : jobs) used += job.used;
+  for (const Job& job : jobs) used += job.is_running() ? job.used : 0;
   return used;
 }
 
@@ -85,6 +85,20 @@ std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room) {
       youngest = index;
   }
   return youngest;
+}
+
+int threads_for(ArrayRef<Job> jobs, size_t index, int most, const Room& room) {
+  const Job& job = jobs[index];
+  const Bytes capacity = capacity_for(jobs, room);
+  Bytes spare = capacity;
+  std::int64_t cores = job.cores;
+  for (const Job& other : jobs) {
+    if (&other == &job || !(other.is_running() || other.is_waiting())) continue;
+    spare -= charge_for(other, capacity, room);
+    if (!other.stopped && !other.idle && other.core_set == job.core_set) --cores;
+  }
+  // The threads run the same code at the same time, so they do peak together.
+  return static_cast<int>(std::clamp<std::int64_t>(std::min(cores, spare / std::max(job.predicted, mebibyte)), 1, most));
 }
 
 Bytes bounded_guess(Bytes guess, Bytes capacity) {

@@ -13,6 +13,14 @@ enum class Claim : std::uint8_t {
   alone,  ///< nothing else may run beside it
 };
 
+/// Whether a job that has not started here may run on another node.
+enum class Passage : std::uint8_t {
+  none,
+  possible,  ///< it waits for room in either place
+  awaited,   ///< it cannot fit here, and waits only to leave
+  taken,
+};
+
 /// One job in the ledger. Times are milliseconds on the node's monotonic clock.
 struct Job {
   std::int64_t arrived = 0;
@@ -28,9 +36,10 @@ struct Job {
   bool stopped = false;
   /// Running, but not computing, so its core is free.
   bool idle = false;
+  Passage passage = Passage::none;
 
   bool is_running() const { return started != 0; }
-  bool is_waiting() const { return started == 0 && !stopped; }
+  bool is_waiting() const { return started == 0 && !stopped && passage < Passage::awaited; }
 };
 
 struct Room {
@@ -51,6 +60,10 @@ std::optional<size_t> next_to_start(ArrayRef<Job> jobs, const Room& room, std::i
 
 /// The running job that must end and queue again, if any.
 std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room);
+
+/// How many threads the running job at `index` can have, each as large as the job, on cores and memory that no
+/// other job is waiting for.
+int threads_for(ArrayRef<Job> jobs, size_t index, int most, const Room& room);
 
 std::optional<size_t> oldest_waiting(ArrayRef<Job> jobs);
 bool has_free_core(ArrayRef<Job> jobs, const Job& candidate);

@@ -4,6 +4,7 @@
 #include "recover/recovery.h"
 #include "render/render.h"
 #include "rewrite/split.h"
+#include "skip/skip.h"
 #include "system/console.h"
 #include "system/files.h"
 #include "system/process.h"
@@ -31,14 +32,42 @@ Error check_output_is_no_source(const Command& command) {
   return Error::success();
 }
 
+Words quirks_applied(const Command& command) {
+  Words ids;
+  for (const Argument& argument : llvm::concat<const Argument>(command.arguments, command.removed)) {
+    for (const Change& change : argument.changes) {
+      if (!change.rule.empty() && !llvm::is_contained(ids, change.rule)) ids.push_back(change.rule);
+    }
+  }
+  return ids;
+}
+
+Expected<int> build(const Command& command, const Plan& plan, const Work& work, const Context& context, Runner& runner) {
+  const Way way = is_wrapped_compile(command, context.toolchain) ? choose_way(command, context, runner) : Way{};
+  // Whatever the host compiler cannot build alone, nvcc has the last word on.
+  const std::optional<Outcome> alone = way.without_nvcc ? if_possible(runner.run(*way.without_nvcc, context, {})) : std::nullopt;
+  if (alone && alone->succeeded()) {
+    runner.record().skipped_nvcc = true;
+    return relay(*alone);
+  }
+  Outcome outcome = TRY(runner.run(plan, command, context, {.may_add_threads = true}));
+  if (outcome.succeeded()) return relay(outcome);
+  return recover(command, std::move(outcome), context, work.rewriter, runner);
+}
+
 Expected<int> run_one(const Work& work, size_t index, const Context& context, Runner& runner) {
   const Command& command = work.commands[index];
   const Plan& plan = work.plans[index];
   if (runs_plainly(command, context))
     return TRY(run_plan(plan, context.environment, {}, runner.signals())).status;
-  Outcome outcome = TRY(runner.run(plan, command, context, {}));
-  if (outcome.succeeded()) return relay(outcome);
-  return recover(command, std::move(outcome), context, work.rewriter, runner);
+  const int status = TRY(build(command, plan, work, context, runner));
+  JobRecord record = std::exchange(runner.record(), {});
+  const Words sources = command.sources();
+  record.name = sources.empty() ? job_name(command) : absolute_path(sources.front());
+  record.status = status;
+  record.quirks = quirks_applied(command);
+  append_to_journal(std::move(record), context.state);
+  return status;
 }
 
 Expected<int> run_all(const Work& work, const Context& context, Runner& runner) {

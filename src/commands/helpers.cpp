@@ -7,6 +7,8 @@
 #include "expand/words.h"
 #include "render/device_link.h"
 #include "render/hipcc.h"
+#include "remote/worker.h"
+#include "skip/host_view.h"
 #include "system/console.h"
 #include "system/files.h"
 #include "system/process.h"
@@ -103,10 +105,7 @@ std::string blank_pragmas(StringRef preprocessed, const Words& files) {
   std::string text;
   bool is_chosen = false;
   for (StringRef line : llvm::split(preprocessed, '\n')) {
-    if (line.size() > 2 && line.starts_with("# ") && llvm::isDigit(line[2])) {
-      const Words words = split_response_file(line);
-      if (words.size() > 2) is_chosen = any_glob_matches(files, absolute_path(words[2]));
-    }
+    if (const auto file = marked_file(line)) is_chosen = any_glob_matches(files, absolute_path(*file));
     if (!is_chosen || !is_diagnostic_pragma(line)) text += line;
     text += '\n';
   }
@@ -133,6 +132,7 @@ Expected<int> stand_in_for_host(const Words& arguments, const Environment& envir
 }
 
 Expected<int> run_helper(ArrayRef<std::string> words, const Environment& environment) {
+  if (words.size() == 1 && words[0] == "work") return work_for_another_node(environment);
   if (words.size() == 5 && words[0] == "digest") {
     TRY(append_digest(words[1], words[2], words[3], words[4]));
   } else if (words.size() == 3 && words[0] == "forget-scratch") {

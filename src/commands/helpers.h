@@ -7,8 +7,8 @@ namespace bridle {
 /// The small jobs that bridle does as steps of a plan, so that a printed plan can be pasted whole:
 ///   digest LIST SCRATCH FLAGS OUTPUT   appends a line marker and a digest for each file in the rule LIST
 ///   forget-scratch RULES SCRATCH       takes the scratch folder's files out of a dependency file
-///   unpack ARCHIVE LIST                extracts the members that hold HIP code, and lists all that the link
-///   needs
+///   unpack ARCHIVE LIST                extracts the members with HIP code, and lists what the link needs
+///   work                               runs the plan that another node sends; see remote/worker.h
 Expected<int> run_helper(ArrayRef<std::string> words, const Environment& environment);
 
 /// Runs the host compiler for nvcc, and blanks diagnostic pragmas in what it has preprocessed.

@@ -12,6 +12,14 @@ namespace {
 
 constexpr size_t max_waiting_shown = 20;
 
+bool is_under_way(const Job& job) { return job.is_running() || job.passage == Passage::taken; }
+
+const char* state_of(const Job& job) {
+  if (job.stopped) return "stopped";
+  if (job.passage == Passage::taken) return "remote";
+  return job.is_running() ? "running" : "waiting";
+}
+
 std::string describe_jobs(const Ledger& ledger, const Machine& machine) {
   std::vector<std::pair<pid_t, Entry>> rows;
   for (auto& [slot, entry] : ledger.read()) {
@@ -19,12 +27,12 @@ std::string describe_jobs(const Ledger& ledger, const Machine& machine) {
       rows.emplace_back(*owner, entry).second.job.stopped |= is_stopped(*owner);
   }
   llvm::stable_sort(rows, [](const auto& one, const auto& other) {
-    return std::pair(!one.second.job.is_running(), one.second.job.arrived) <
-           std::pair(!other.second.job.is_running(), other.second.job.arrived);
+    return std::pair(!is_under_way(one.second.job), one.second.job.arrived) <
+           std::pair(!is_under_way(other.second.job), other.second.job.arrived);
   });
   std::vector<Job> jobs;
   for (const Entry& entry : llvm::make_second_range(rows)) jobs.push_back(entry.job);
-  const size_t running = llvm::count_if(jobs, [](const Job& job) { return job.is_running(); });
+  const size_t running = llvm::count_if(jobs, is_under_way);
 
   const Bytes used = memory_in_use(jobs);
   const Bytes free = std::max<Bytes>(std::min(machine.room().free, machine.limit().bytes - used), 0);
@@ -37,11 +45,10 @@ std::string describe_jobs(const Ledger& ledger, const Machine& machine) {
     text += "\n" + format(layout, "PID", "STATE", "STAGE", "USED", "PREDICTED", "TIME", "JOB");
   for (const auto& [owner, entry] : ArrayRef(rows).take_front(running + max_waiting_shown)) {
     const Job& job = entry.job;
-    const char* state = job.is_running() ? "running" : "waiting";
     std::string name = stored_text(entry.name).str();
     std::ranges::replace_if(name, [](unsigned char letter) { return letter < ' '; }, '?');
-    text += format(layout, owner, job.stopped ? "stopped" : state, stored_text(entry.stage),
-                   job.is_running() ? show_bytes(job.used) : "", show_bytes(job.predicted),
+    text += format(layout, owner, state_of(job), stored_text(entry.stage),
+                   is_under_way(job) ? show_bytes(job.used) : "", show_bytes(job.predicted),
                    format("{0} s", (ledger_time() - (job.is_running() ? job.started : job.arrived)) / 1000),
                    name);
   }

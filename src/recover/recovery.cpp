@@ -34,7 +34,14 @@ class Recovery {
 
   int run() {
     trials_.log("as given", command_, first_.outcome);
+    JobRecord& record = trials_.runner().record();
+    record.first_trial = record.attempts.size();
     const bool cured = find_cure();
+    if (cured || first_.failure.kind() != FailureClass::ordinary) record.failure = what_happened();
+    if (cured) {
+      record.cure = ladder_.cure().summary();
+      record.cost = ladder_.cure().cost();
+    }
     if (const int signal = trials_.runner().signals().ending()) return 128 + signal;
     return cured ? report_cure() : report_failure();
   }

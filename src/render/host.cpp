@@ -55,7 +55,7 @@ Words host_words(const Argument& argument) {
 }
 
 bool goes_to_host(const Command& command, const Toolchain& toolchain) {
-  if (toolchain.program.empty()) return true;
+  if (toolchain.program.empty() || command.has("--host-only")) return true;
   const Mode mode = command.mode();
   if (mode == Mode::query || mode == Mode::nvcc_link || mode == Mode::run) return false;
   if (mode == Mode::link) return true;

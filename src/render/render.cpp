@@ -20,7 +20,7 @@ constexpr const char* assert_shim = R"(#include_next <assert.h>
 
 bool runs_nvcc(const Command& command, const Toolchain& toolchain) {
   return command.dialect == Dialect::nvcc ||
-         (command.dialect == Dialect::nvcc_wrapper && !toolchain.program.empty());
+         (command.dialect == Dialect::nvcc_wrapper && !toolchain.program.empty() && !command.has("--host-only"));
 }
 
 Error add_aids(Command& command, const Toolchain& toolchain, Plan& plan) {
@@ -119,6 +119,9 @@ Expected<Plan> finish_plan(const Command& command, const Context& context, Plan 
   const std::string dependencies = command.dependency_file();
   if (!dependencies.empty() && !plan.files.empty())
     plan.add_helper_step({"forget-scratch", dependencies, plan.scratch});
+  const bool skips_nvcc = command.has("--host-only") && !context.toolchain.program.empty();
+  if (!dependencies.empty() && skips_nvcc)
+    plan.add_helper_step({"forget-scratch", dependencies, context.state.preludes()});
   for (const std::string& path : {command.output(), dependencies}) {
     if (!path.empty()) plan.outputs.push_back(path);
   }

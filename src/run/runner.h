@@ -1,5 +1,6 @@
 #pragma once
 
+#include "run/journal.h"
 #include "run/supervisor.h"
 
 namespace bridle {
@@ -12,6 +13,8 @@ struct Setup {
   /// Which of the usable temporary folders to take.
   size_t temporary_folder = 0;
   std::optional<double> time_limit;
+  /// Idle cores may go to the command's architectures.
+  bool may_add_threads = false;
 
   bool operator==(const Setup&) const = default;
 };
@@ -28,12 +31,15 @@ class Runner {
   Expected<Outcome> run(const Plan& plan, const Command& command, const Context& context, const Setup& setup);
 
   Signals& signals() const { return signals_; }
+  /// Gathers every run, until it is taken for the journal.
+  JobRecord& record() { return record_; }
   /// A folder that lasts as long as this call of bridle, made on first use.
   const std::string& object_folder() const;
 
  private:
   Signals& signals_;
   std::string object_folder_;
+  JobRecord record_;
 };
 
 /// A fresh path in the temporary folder of that rank, or in the last one where there are fewer.

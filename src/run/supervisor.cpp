@@ -82,7 +82,8 @@ class Step {
     outcome_.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     if (outcome_.succeeded()) outcome_.hung = outcome_.gave_way = false;
     // A peak between two looks shows only here, but with the pages of the program itself counted in.
-    outcome_.peak = std::max(outcome_.peak, usage.ru_maxrss * kibibyte * 7 / 8);
+    outcome_.largest_process = std::max(outcome_.largest_process, usage.ru_maxrss * kibibyte * 7 / 8);
+    outcome_.peak = std::max(outcome_.peak, outcome_.largest_process);
     return true;
   }
 
@@ -117,7 +118,8 @@ class Step {
     if (!outcome_.hung && sample.memory > 0) outcome_.stage = sample.stage;
 
     const std::optional<Milliseconds> period = supervision_.lease->report(sample);
-    outcome_.gave_way |= !period;
+    if (supervision_.observer) supervision_.observer(sample);
+    outcome_.gave_way |= !period || sample.memory > supervision_.ceiling.value_or(sample.memory);
     outcome_.hung |= supervision_.time_limit && outcome_.seconds > *supervision_.time_limit;
     if (outcome_.gave_way || outcome_.hung) send(SIGKILL);
     if (before < long_compile_seconds && outcome_.seconds >= long_compile_seconds) {

@@ -18,6 +18,7 @@ struct Outcome {
   /// The scratch folder had no room left.
   bool disk_full = false;
   Bytes peak = 0;
+  Bytes largest_process = 0;
   Bytes peak_address_space = 0;
   /// The largest process at the last look.
   std::string stage;
@@ -35,6 +36,9 @@ struct Supervision {
   std::string name;
   /// Also removed if bridle is killed.
   std::string object_folder;
+  /// Past this much memory the steps give way even when alone, as another node has more.
+  std::optional<Bytes> ceiling;
+  std::function<void(const TreeSample&)> observer;
 };
 
 /// Runs the steps, and leaves behind no process, no scratch file and, after a failure, no output.

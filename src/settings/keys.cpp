@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "expand/words.h"
 #include "system/console.h"
 #include "system/files.h"
 
@@ -43,6 +44,36 @@ Error set_arch(Settings& settings, StringRef value, const std::string& /*folder*
   return Error::success();
 }
 
+Expected<bool> parse_switch(StringRef text) {
+  return TRY(parse_choice(text.lower(), {"false", "true", "off", "on", "0", "1", "no", "yes"})) % 2 == 1;
+}
+
+Expected<int> parse_count(StringRef text) { return static_cast<int>(std::ceil(TRY(parse_positive(text)))); }
+
+Expected<std::string> parse_name(StringRef text) { return text.str(); }
+
+Expected<std::string> parse_command(StringRef text) {
+  if (TRY(split_shell_words(text)).empty()) return fail("the command is empty");
+  return text.str();
+}
+
+Expected<Words> launcher_names() {
+  Words names{"off"};
+  const TomlNode file = TRY(parse_toml(builtin_file("remote.toml"), "config/remote.toml"));
+  for (const TomlNode& entry : file.children) {
+    if (entry.key != "launcher") continue;
+    for (const TomlNode& launcher : entry.children) names.push_back(TableReader(launcher, "").text("id"));
+  }
+  return names;
+}
+
+template <class Field, class Value>
+Error assign(Field& field, Expected<Value> value) {
+  if (!value) return value.takeError();
+  field = std::move(*value);
+  return Error::success();
+}
+
 using Folder = const std::string&;
 
 const std::array keys{
@@ -58,35 +89,46 @@ const std::array keys{
           return Error::success();
         }},
     Key{"memory_limit", "a budget for all your compiles on the node: 1000M, 8GiB, 75%",
-        [](Settings& settings, StringRef value, Folder) -> Error {
-          settings.memory_limit = TRY(parse_memory_limit(value));
-          return Error::success();
-        }},
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.memory_limit, parse_memory_limit(value)); }},
     Key{"recover", "how far recovery may go: off, retry, debug-info, optimization",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.recover = static_cast<Level>(TRY(parse_choice(value, level_names())));
           return Error::success();
         }},
     Key{"recover_trials", "the most compiles that one recovery may try",
-        [](Settings& settings, StringRef value, Folder) -> Error {
-          settings.recover_trials = static_cast<int>(std::ceil(TRY(parse_positive(value))));
-          return Error::success();
-        }},
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.recover_trials, parse_count(value)); }},
     Key{"recover_seconds", "the most time that those compiles may take",
-        [](Settings& settings, StringRef value, Folder) -> Error {
-          settings.recover_seconds = TRY(parse_positive(value));
-          return Error::success();
-        }},
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.recover_seconds, parse_positive(value)); }},
     Key{"hang_seconds", "how long a compile may run before it counts as hung",
-        [](Settings& settings, StringRef value, Folder) -> Error {
-          settings.hang_seconds = TRY(parse_positive(value));
-          return Error::success();
-        }},
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.hang_seconds, parse_positive(value)); }},
     Key{"cache", "ccache or sccache, called after rewriting",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.cache = TRY(parse_choice(value, {"none", "ccache", "sccache"})) == 0 ? "" : value.str();
           return Error::success();
         }},
+    Key{"skip_nvcc", "send files with no device code to the host compiler alone: true, false",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.skip_nvcc, parse_switch(value)); }},
+    Key{"parallel_archs", "compile several architectures at once on idle cores: true, false",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.parallel_archs, parse_switch(value)); }},
+    Key{"remote", "run compiles that wait or do not fit on other nodes: off, slurm, flux",
+        [](Settings& settings, StringRef value, Folder) -> Error {
+          settings.remote.launcher = TRY(parse_choice(value, TRY(launcher_names()))) == 0 ? "" : value.str();
+          return Error::success();
+        }},
+    Key{"remote_command", "a command to stand for the launcher's own",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.command, parse_command(value)); }},
+    Key{"remote_partition", "the partition for those compiles",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.partition, parse_name(value)); }},
+    Key{"remote_account", "the account that they are charged to",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.account, parse_name(value)); }},
+    Key{"remote_jobs", "the most of them in flight",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.jobs, parse_count(value)); }},
+    Key{"remote_after_seconds", "how long a compile waits here before it leaves",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.after_seconds, parse_positive(value)); }},
+    Key{"remote_queue_seconds", "how long it waits for a node before it comes back",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.queue_seconds, parse_count(value)); }},
+    Key{"remote_minutes", "the time limit that it asks for",
+        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.minutes, parse_count(value)); }},
     Key{"disable", "ids of quirks and remedies to turn off",
         [](Settings& settings, StringRef value, Folder) -> Error {
           const Words ids = split_list(value);

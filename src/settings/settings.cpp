@@ -19,12 +19,13 @@ void read_keys(TableReader& table, const std::string& folder, Settings& settings
   for (const Key& key : setting_keys()) {
     const TomlNode* node = table.find(key.name);
     if (node == nullptr) continue;
-    const bool is_number = node->kind == TomlNode::Kind::number;
-    const std::string value = is_number ? node->text : llvm::join(table.texts(key.name), ",");
+    const bool is_bare = node->kind == TomlNode::Kind::number || node->kind == TomlNode::Kind::boolean;
+    const std::string value = is_bare ? node->text : llvm::join(table.texts(key.name), ",");
     if (Error problem = key.set(settings, value, folder)) {
       table.complain(key.name, format("{0}: {1}", key.name, llvm::toString(std::move(problem))));
     }
     settings.origins[key.name.str()] = format("{0}:{1}", table.file(), node->line);
+    settings.texts[key.name.str()] = value;
   }
 }
 
@@ -83,6 +84,7 @@ Error set_from_text(const Key& key, StringRef value, const std::string& origin, 
     return fail("{0}: {1}", origin, llvm::toString(std::move(problem)));
   }
   settings.origins[key.name.str()] = origin;
+  settings.texts[key.name.str()] = value;
   return Error::success();
 }
 

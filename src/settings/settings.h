@@ -15,6 +15,20 @@ struct MemoryLimit {
   double share = 0;
 };
 
+/// Whether and how compiles may run on other nodes.
+struct RemoteSettings {
+  /// A launcher in config/remote.toml; empty for none.
+  std::string launcher;
+  /// Stands for that launcher's command.
+  std::string command;
+  std::string partition;
+  std::string account;
+  int jobs = 16;
+  double after_seconds = 10;
+  int queue_seconds = 300;
+  int minutes = 60;
+};
+
 struct Settings {
   std::string nvcc;
   Words arch;
@@ -25,6 +39,9 @@ struct Settings {
   double recover_seconds = 3600;
   std::optional<double> hang_seconds;
   std::string cache;
+  bool skip_nvcc = true;
+  bool parallel_archs = true;
+  RemoteSettings remote;
   /// Ids of quirks and remedies that are turned off, as globs.
   Words disable;
   /// The quirks of the site, the user and the project, in that order.
@@ -32,6 +49,8 @@ struct Settings {
 
   /// Where each key that was set got its value: "BRIDLE_ARCH", "/etc/bridle.toml:3".
   std::map<std::string, std::string> origins;
+  /// And that value, as it was written.
+  std::map<std::string, std::string> texts;
   /// The files that were read, in order.
   Words files;
   /// Says why a file that searching found does not count.

@@ -10,8 +10,11 @@ struct StateFolders {
   std::string node;
   /// What can be found out again: answers to probes.
   std::string cache;
-  /// What was learnt: memory history, cures, logs and reproducers.
+  /// What was learnt: memory history, the journal, cures, logs and reproducers.
   std::string lasting;
+
+  /// Holds the headers that stand for nvcc where a file skips it.
+  std::string preludes() const { return cache + "/preludes"; }
 };
 
 StateFolders state_folders(const std::string& configured, const Environment& environment);

@@ -99,6 +99,18 @@ Expected<Answer> ask(const Words& command, const Environment& environment) {
   return answer;
 }
 
+ProcessFacts facts_of(pid_t process) {
+  const std::string status = read_start(format("/proc/{0}/stat", process));
+  const auto [head, rest] = StringRef(status).rsplit(") ");
+  llvm::SmallVector<StringRef, 52> fields;
+  rest.split(fields, ' ');
+  ProcessFacts facts;
+  if (fields.size() < 20 || fields[1].getAsInteger(10, facts.parent)) return {};
+  facts.name = head.split('(').second;
+  facts.started = fields[19];
+  return facts;
+}
+
 bool is_stopped(pid_t process) {
   const std::string status = read_start(format("/proc/{0}/stat", process));
   return StringRef(status).rsplit(") ").second.starts_with_insensitive("T");

@@ -35,6 +35,16 @@ struct Answer {
 /// Runs a short query to its end, with no input.
 Expected<Answer> ask(const Words& command, const Environment& environment);
 
+struct ProcessFacts {
+  std::string name;
+  pid_t parent = 0;
+  /// With the id, it tells this process from any other since the node started.
+  std::string started;
+};
+
+/// Empty for a process that has ended or is hidden.
+ProcessFacts facts_of(pid_t process);
+
 /// True while a signal or a debugger holds the process.
 bool is_stopped(pid_t process);
 

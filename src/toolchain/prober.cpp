@@ -13,6 +13,7 @@ namespace {
 
 constexpr StringRef format_line = "bridle-probe 1\n";
 constexpr size_t max_answers = 500;
+constexpr Bytes max_answer = 4 * mebibyte;
 constexpr std::time_t script_lifetime_seconds = 3600;
 
 std::string seal(StringRef key, StringRef answer) {
@@ -21,21 +22,29 @@ std::string seal(StringRef key, StringRef answer) {
 
 }  // namespace
 
-Expected<std::string> Prober::remembered(const Words& command, std::string key,
-                                         llvm::function_ref<Expected<std::string>()> find_out) const {
+Prober::Place Prober::place_of(const Words& command, std::string key) const {
   key += file_stamp(command.front()) + join_shell_words(command);
   // A script can come to run another program without changing itself.
   const bool is_script = read_start(command.front(), 2) == "#!";
   if (is_script) key += environment_.get("PATH");
-  const std::string path = folder_ + "/probes/" + digest(key);
+  std::string path = folder_ + "/probes/" + digest(key);
   if (is_script) key += std::to_string(std::time(nullptr) / script_lifetime_seconds);
+  return {std::move(path), std::move(key)};
+}
 
-  const std::string stored = read_start(path);
+std::optional<std::string> Prober::recall(const Words& command, const std::string& key) const {
+  const Place place = place_of(command, key);
+  const std::string stored = read_start(place.path, max_answer);
   const StringRef kept = StringRef(stored).substr(seal("", "").size());
-  if (stored.starts_with(seal(key, kept))) return kept.str();
+  return stored.starts_with(seal(place.key, kept)) ? std::optional(kept.str()) : std::nullopt;
+}
 
+Expected<std::string> Prober::remembered(const Words& command, const std::string& key,
+                                         llvm::function_ref<Expected<std::string>()> find_out) const {
+  if (auto kept = recall(command, key)) return std::move(*kept);
+  const Place place = place_of(command, key);
   std::string answer = TRY(find_out());
-  llvm::consumeError(replace_file(path, seal(key, answer) + answer));
+  llvm::consumeError(replace_file(place.path, seal(place.key, answer) + answer));
   keep_newest(folder_ + "/probes", max_answers);
   return answer;
 }

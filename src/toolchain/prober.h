@@ -17,9 +17,20 @@ class Prober {
   /// For a question about this node's hardware: kept until the node restarts, and empty after a failure.
   std::string answer_for_node(const Words& command) const;
 
- private:
-  Expected<std::string> remembered(const Words& command, std::string key,
+  /// What `find_out` gives, kept under the identity of `command` and under `key`.
+  Expected<std::string> remembered(const Words& command, const std::string& key,
                                    llvm::function_ref<Expected<std::string>()> find_out) const;
+  /// The same, only where it is kept already.
+  std::optional<std::string> recall(const Words& command, const std::string& key) const;
+
+  const Environment& environment() const { return environment_; }
+
+ private:
+  struct Place {
+    std::string path;
+    std::string key;
+  };
+  Place place_of(const Words& command, std::string key) const;
 
   std::string folder_;
   Environment environment_;

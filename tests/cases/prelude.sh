@@ -89,6 +89,22 @@ faulty() {
 }
 stage_runs() { wc -l <kit/calls; }
 
+# Builds each program in tests/differential with the skip and without it. Its name says which way it must go.
+differential() {
+    local source way
+    for source in "$TESTS"/differential/*.cpp; do
+        for way in on off; do
+            BRIDLE_SKIP_NVCC=$way "$CXX" -std=c++17 -O2 -arch=sm_80 --extended-lambda -c "$source" -o $way.o 2>err
+            "$CXX" $way.o -o $way
+            ./$way >$way.txt
+        done
+        test -s on.txt
+        diff on.txt off.txt
+        if grep -aq _fatbin on.o; then way=needs; else way=skips; fi
+        [[ $source == */$way-* ]] || { echo "$source $way nvcc" && return 1; }
+    done
+}
+
 # Builds and runs the demo project with these CMake arguments, and expects bridle to have cured it.
 demo_is_cured() {
     rm -rf demo
@@ -101,7 +117,9 @@ demo_is_cured() {
 
 # CMake's HIP language looks for ROCm's own layout, which this lays over Debian's.
 debian_hip_language() {
-    mkdir -p rocm/lib
+    mkdir -p rocm/{bin,lib}
+    ln -s /usr/lib/llvm-15/lib/clang rocm/lib/clang
+    export CMAKE_PREFIX_PATH=$PWD/rocm
     ln -s /usr/lib/*-linux-gnu/cmake rocm/lib/cmake
     # shellcheck disable=SC2034
     hip_language=(-DGPU=HIP -DLANGUAGE=HIP -DCMAKE_HIP_ARCHITECTURES=gfx90a -DCMAKE_HIP_COMPILER_ROCM_ROOT="$PWD/rocm"

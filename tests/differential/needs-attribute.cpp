@@ -1,0 +1,6 @@
+#include <cstdio>
+#define ON(place) __attribute__((place))
+
+ON(global) void kernel() {}
+
+int main() { std::puts("a kernel"); }

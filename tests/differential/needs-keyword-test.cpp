@@ -1,0 +1,7 @@
+#include <cstdio>
+
+int main() {
+#ifdef __forceinline__
+  std::puts("defined");
+#endif
+}
