@@ -38,11 +38,10 @@ std::string project_folder(const std::string& start) {
 }  // namespace
 
 Expected<int> adopt_command(const Words& words, const Environment& environment) {
-  Words rest = words;
-  const bool is_dry_run = std::erase(rest, "--dry-run") > 0;
-  const std::string start = absolute_path(rest.empty() ? "." : rest.front());
-  if (rest.size() > 1 || !is_folder(start))
-    return fail("'{0}' is not a project's folder; see bridle adopt --help", rest.back());
+  const Options options = TRY(read_options("adopt", words, {"--dry-run"}));
+  const bool is_dry_run = options.has("--dry-run");
+  const std::string start = absolute_path(options.folder.empty() ? "." : options.folder);
+  if (!is_folder(start)) return fail("'{0}' is not a project's folder", options.folder);
   const std::string folder = project_folder(start);
   const std::string path = folder + "/bridle.toml";
   const Settings settings = TRY(load_settings(environment, {path}));

@@ -32,16 +32,6 @@ Error check_output_is_no_source(const Command& command) {
   return Error::success();
 }
 
-Words quirks_applied(const Command& command) {
-  Words ids;
-  for (const Argument& argument : llvm::concat<const Argument>(command.arguments, command.removed)) {
-    for (const Change& change : argument.changes) {
-      if (!change.rule.empty() && !llvm::is_contained(ids, change.rule)) ids.push_back(change.rule);
-    }
-  }
-  return ids;
-}
-
 Expected<int> build(const Command& command, const Plan& plan, const Work& work, const Context& context, Runner& runner) {
   const Way way = is_wrapped_compile(command, context.toolchain) ? choose_way(command, context, runner) : Way{};
   // Whatever the host compiler cannot build alone, nvcc has the last word on.
@@ -65,7 +55,7 @@ Expected<int> run_one(const Work& work, size_t index, const Context& context, Ru
   const Words sources = command.sources();
   record.name = sources.empty() ? job_name(command) : absolute_path(sources.front());
   record.status = status;
-  record.quirks = quirks_applied(command);
+  record.quirks = command.quirks;
   append_to_journal(std::move(record), context.state);
   return status;
 }

@@ -45,12 +45,10 @@ std::string describe_jobs(const Ledger& ledger, const Machine& machine) {
     text += "\n" + format(layout, "PID", "STATE", "STAGE", "USED", "PREDICTED", "TIME", "JOB");
   for (const auto& [owner, entry] : ArrayRef(rows).take_front(running + max_waiting_shown)) {
     const Job& job = entry.job;
-    std::string name = stored_text(entry.name).str();
-    std::ranges::replace_if(name, [](unsigned char letter) { return letter < ' '; }, '?');
     text += format(layout, owner, state_of(job), stored_text(entry.stage),
                    is_under_way(job) ? show_bytes(job.used) : "", show_bytes(job.predicted),
                    format("{0} s", (ledger_time() - (job.is_running() ? job.started : job.arrived)) / 1000),
-                   name);
+                   printable(stored_text(entry.name)));
   }
   if (rows.size() > running + max_waiting_shown)
     text += format("and {0} more waiting\n", rows.size() - running - max_waiting_shown);

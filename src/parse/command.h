@@ -27,6 +27,8 @@ struct Command {
   /// Variables whose flags are now among the arguments, so that the compiler must not read them again.
   Words folded_variables;
   Aids aids;
+  /// The ids of the quirks that have changed it.
+  Words quirks;
 
   Mode mode() const;
   bool passes_through() const { return dialect == Dialect::nvcc || dialect == Dialect::gcc_like; }

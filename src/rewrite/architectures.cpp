@@ -6,12 +6,13 @@
 #include "toolchain/rocm.h"
 
 namespace bridle {
-namespace {
 
 bool is_target(const Argument& argument) {
   return argument.is("-arch") || argument.is("-gencode") || argument.is("-code") ||
          argument.is("--offload-arch=");
 }
+
+namespace {
 
 // The long form of -arch=NAME; empty for a name such as "native", which has none.
 std::string gencode_for(StringRef name) {

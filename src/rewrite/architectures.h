@@ -4,6 +4,9 @@
 
 namespace bridle {
 
+/// Whether the argument names architectures.
+bool is_target(const Argument& argument);
+
 /// Every architecture that the command names: sm_80, compute_80, gfx90a:xnack+ and also plain gfx90a.
 Words architectures_of(const Command& command);
 

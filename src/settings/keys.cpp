@@ -77,59 +77,59 @@ Error assign(Field& field, Expected<Value> value) {
 using Folder = const std::string&;
 
 const std::array keys{
-    Key{"nvcc", "the real nvcc",
+    Key{"nvcc", "(found)", "the real nvcc",
         [](Settings& settings, StringRef value, Folder folder) -> Error {
           settings.nvcc = value.contains('/') ? path_from(folder, value) : value.str();
           return Error::success();
         }},
-    Key{"arch", "architectures for a command that names none", set_arch},
-    Key{"state_dir", "the folder for all that bridle writes for itself",
+    Key{"arch", "(the local GPU's)", "architectures for a command that names none", set_arch},
+    Key{"state_dir", "(XDG folders)", "the folder for all that bridle writes for itself",
         [](Settings& settings, StringRef value, Folder folder) -> Error {
           settings.state_dir = path_from(folder, value);
           return Error::success();
         }},
-    Key{"memory_limit", "a budget for all your compiles on the node: 1000M, 8GiB, 75%",
+    Key{"memory_limit", "(the machine's)", "a budget for all your compiles on the node: 1000M, 8GiB, 75%",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.memory_limit, parse_memory_limit(value)); }},
-    Key{"recover", "how far recovery may go: off, retry, debug-info, optimization",
+    Key{"recover", "optimization", "how far recovery may go: off, retry, debug-info, optimization",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.recover = static_cast<Level>(TRY(parse_choice(value, level_names())));
           return Error::success();
         }},
-    Key{"recover_trials", "the most compiles that one recovery may try",
+    Key{"recover_trials", "40", "the most compiles that one recovery may try",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.recover_trials, parse_count(value)); }},
-    Key{"recover_seconds", "the most time that those compiles may take",
+    Key{"recover_seconds", "3600", "the most time that those compiles may take",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.recover_seconds, parse_positive(value)); }},
-    Key{"hang_seconds", "how long a compile may run before it counts as hung",
+    Key{"hang_seconds", "(none)", "how long a compile may run before it counts as hung",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.hang_seconds, parse_positive(value)); }},
-    Key{"cache", "ccache or sccache, called after rewriting",
+    Key{"cache", "none", "ccache or sccache, called after rewriting",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.cache = TRY(parse_choice(value, {"none", "ccache", "sccache"})) == 0 ? "" : value.str();
           return Error::success();
         }},
-    Key{"skip_nvcc", "send files with no device code to the host compiler alone: true, false",
+    Key{"skip_nvcc", "true", "send files with no device code to the host compiler alone: true, false",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.skip_nvcc, parse_switch(value)); }},
-    Key{"parallel_archs", "compile several architectures at once on idle cores: true, false",
+    Key{"parallel_archs", "true", "compile several architectures at once on idle cores: true, false",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.parallel_archs, parse_switch(value)); }},
-    Key{"remote", "run compiles that wait or do not fit on other nodes: off, slurm, flux",
+    Key{"remote", "off", "run compiles that wait or do not fit on other nodes: off, slurm, flux",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.remote.launcher = TRY(parse_choice(value, TRY(launcher_names()))) == 0 ? "" : value.str();
           return Error::success();
         }},
-    Key{"remote_command", "a command to stand for the launcher's own",
+    Key{"remote_command", "(the launcher's)", "a command to stand for the launcher's own",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.command, parse_command(value)); }},
-    Key{"remote_partition", "the partition for those compiles",
+    Key{"remote_partition", "(the site's)", "the partition for those compiles",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.partition, parse_name(value)); }},
-    Key{"remote_account", "the account that they are charged to",
+    Key{"remote_account", "(the user's)", "the account that they are charged to",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.account, parse_name(value)); }},
-    Key{"remote_jobs", "the most of them in flight",
+    Key{"remote_jobs", "16", "the most of them in flight",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.jobs, parse_count(value)); }},
-    Key{"remote_after_seconds", "how long a compile waits here before it leaves",
+    Key{"remote_after_seconds", "10", "how long a compile waits here before it leaves",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.after_seconds, parse_positive(value)); }},
-    Key{"remote_queue_seconds", "how long it waits for a node before it comes back",
+    Key{"remote_queue_seconds", "300", "how long it waits for a node before it comes back",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.queue_seconds, parse_count(value)); }},
-    Key{"remote_minutes", "the time limit that it asks for",
+    Key{"remote_minutes", "60", "the time limit that it asks for",
         [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.minutes, parse_count(value)); }},
-    Key{"disable", "ids of quirks and remedies to turn off",
+    Key{"disable", "(none)", "ids of quirks and remedies to turn off",
         [](Settings& settings, StringRef value, Folder) -> Error {
           const Words ids = split_list(value);
           std::erase_if(settings.quirks, [&](const Quirk& quirk) { return any_glob_matches(ids, quirk.id); });
@@ -161,13 +161,6 @@ Expected<MemoryLimit> parse_memory_limit(StringRef text) {
     }
   }
   return fail("'{0}' is not an amount such as 1000M, 8GiB or 75%", text);
-}
-
-std::vector<std::pair<std::string, std::string>> describe_settings() {
-  std::vector<std::pair<std::string, std::string>> lines;
-  lines.reserve(keys.size());
-  for (const Key& key : keys) lines.emplace_back(key.name, key.summary);
-  return lines;
 }
 
 }  // namespace bridle

@@ -60,9 +60,6 @@ struct Settings {
   bool allows(const Quirk& builtin) const;
 };
 
-/// The keys that are also variables and flags, with one line on each.
-std::vector<std::pair<std::string, std::string>> describe_settings();
-
 /// Stacks site, user, project, BRIDLE_CONFIG, variables and `flags` (each "--bridle-KEY=VALUE").
 Expected<Settings> load_settings(const Environment& environment, ArrayRef<std::string> sources = {},
                                  ArrayRef<std::string> flags = {});

@@ -35,6 +35,12 @@ std::string show_bytes(Bytes amount) {
   return format("{0:f1} GiB", static_cast<double>(amount) / gibibyte);
 }
 
+std::string printable(StringRef text) {
+  std::string plain = text.str();
+  std::ranges::replace_if(plain, [](unsigned char letter) { return letter < ' '; }, '?');
+  return plain;
+}
+
 std::string suggest(StringRef word, ArrayRef<std::string> candidates) {
   unsigned least = 2 + (std::min<size_t>(word.size(), 20) / 2);
   std::string nearest;

@@ -16,6 +16,9 @@ void say(StringRef message);
 /// "812 MiB", "2.3 GiB".
 std::string show_bytes(Bytes amount);
 
+/// With a question mark for each control character, which a terminal would obey.
+std::string printable(StringRef text);
+
 /// "; did you mean 'x'?" where a candidate is close to `word`, else nothing.
 std::string suggest(StringRef word, ArrayRef<std::string> candidates);
 

@@ -1,0 +1,56 @@
+#include "commands/commands.h"
+#include "doctor/findings.h"
+#include "settings/keys.h"
+#include "system/console.h"
+#include "system/files.h"
+
+namespace bridle {
+namespace {
+
+std::string settings_in_force(const Settings& settings) {
+  std::string text;
+  for (const Key& key : setting_keys()) {
+    const std::string name = key.name.str();
+    const bool is_set = settings.origins.contains(name);
+    text += format("{0,-22} {1,-28} {2}\n", name, is_set ? printable(settings.texts.at(name)) : key.otherwise.str(), is_set ? settings.origins.at(name) : "built in");
+  }
+  for (const Quirk& quirk : settings.quirks) text += format("{0,-22} {1,-28} {2}\n", quirk.enabled ? "quirk" : "quirk, turned off", printable(quirk.id), quirk.place);
+  return text;
+}
+
+}  // namespace
+
+Expected<int> doctor_command(const Words& words, const Environment& environment) {
+  const Options options = TRY(read_options("doctor", words, {"--settings"}));
+  Patient patient{environment};
+  Words places;
+  if (!options.folder.empty()) {
+    if (!is_folder(options.folder)) return fail("'{0}' is not a build folder", options.folder);
+    patient.build_folder = absolute_path(options.folder);
+    patient.cmake_cache = read_cmake_cache(patient.build_folder + "/CMakeCache.txt");
+    if (const std::string project = patient.cached("CMAKE_HOME_DIRECTORY"); !project.empty()) places.push_back(project + "/CMakeLists.txt");
+    places.push_back(patient.build_folder + "/CMakeCache.txt");
+  }
+  if (options.has("--settings")) {
+    print(settings_in_force(TRY(load_settings(environment, places))));
+    return 0;
+  }
+  Findings findings;
+  Expected<Settings> settings = load_settings(environment, places);
+  if (!settings) {
+    findings.problem(llvm::toString(settings.takeError()), "mend that setting; until then every compile fails");
+    return 1;
+  }
+  patient.settings = std::move(*settings);
+  for (const std::string& file : patient.settings.files) findings.fact("Read", file);
+  for (const auto& [key, origin] : patient.settings.origins) findings.fact("Setting", format("{0} = {1}, from {2}", key, printable(patient.settings.texts.at(key)), origin));
+  for (const std::string& warning : patient.settings.warnings) findings.problem(warning, "make the file yours alone");
+  examine_machine(patient, findings);
+  examine_caches(patient, findings);
+  if (!patient.build_folder.empty()) examine_build(patient, findings);
+  const size_t count = findings.problem_count();
+  print(count == 0 ? "No problem found.\n" : format("{0} problem{1} found.\n", count, count == 1 ? "" : "s"));
+  return count == 0 ? 0 : 1;
+}
+
+}  // namespace bridle

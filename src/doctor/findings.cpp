@@ -1,0 +1,62 @@
+#include "doctor/findings.h"
+
+#include "expand/words.h"
+#include "system/console.h"
+#include "system/files.h"
+#include "system/places.h"
+#include "system/process.h"
+#include "toolchain/prober.h"
+
+namespace bridle {
+
+void Findings::fact(StringRef subject, const std::string& text) const { print(format("{0,-10} {1}\n", subject.str() + ":", text)); }
+
+void Findings::problem(const std::string& text, const std::string& cure) {
+  if (llvm::is_contained(problems_, text)) return;
+  problems_.push_back(text);
+  print(format("PROBLEM:   {0}\n  cure:    {1}\n", text, cure));
+}
+
+std::string Patient::cached(const std::string& name) const {
+  const auto found = cmake_cache.find(name);
+  return found == cmake_cache.end() ? "" : found->second;
+}
+
+bool probe(const Words& compiler, const Environment& environment, Findings& findings) {
+  const Words folders = temporary_folders(environment, 1);
+  const std::string folder = fresh_scratch_path(folders.empty() ? "." : folders.front());
+  Words command = compiler;
+  append(command, {"-c", folder + "/probe.cpp", "-o", folder + "/probe.o"});
+  const auto compile = [&]() -> Expected<Answer> {
+    TRY(replace_file(folder + "/probe.cpp", "#if defined(__CUDACC__) || defined(__HIP__)\n__attribute__((global)) void kernel() {} // __global__\n#endif\n"));
+    // With a state of its own, the probe is no part of the last build's report.
+    return ask(command, environment.with({{"LC_ALL", "C"}, {"BRIDLE_RECOVER", "off"}, {"BRIDLE_STATE_DIR", folder}}));
+  };
+  Expected<Answer> result = compile();
+  remove_tree(folder);
+  const Answer answer = result ? std::move(*result) : Answer{false, "", llvm::toString(result.takeError())};
+  Words shown = compiler;
+  shown.front() = name_of(shown.front());
+  const std::string name = join_shell_words(shown);
+  if (answer.succeeded) {
+    findings.fact("Probe", name + " compiles");
+    return true;
+  }
+  const std::string first_error = capture("^(.*(error|fatal|bridle:).*)$", answer.errors);
+  std::string problem = format("{0} cannot compile a probe: {1}", name, first_error.empty() ? StringRef(answer.errors).trim().take_front(300).str() : first_error);
+  std::string cure;
+  llvm::cantFail(read_builtin("doctor.toml", [&](TableReader& file) {
+    file.each_table("symptom", [&](TableReader& symptom) {
+      const std::string line = capture(symptom.required_text("line"), answer.errors);
+      const std::string what = symptom.required_text("problem");
+      const std::string remedy = symptom.required_text("cure");
+      if (line.empty() || !cure.empty()) return;
+      problem = format("{0}: {1} ({2})", name, what, line);
+      cure = remedy;
+    });
+  }));
+  findings.problem(problem, cure.empty() ? "`bridle explain " + name + " -c FILE` shows the command that runs" : cure);
+  return false;
+}
+
+}  // namespace bridle
