@@ -18,6 +18,10 @@ endforeach()
 add_executable(run_case cases/run_case.cpp)
 target_link_libraries(run_case PRIVATE bridle_core)
 
+add_executable(hog tools/hog.cpp)
+target_compile_options(hog PRIVATE -Wall -Wextra $<$<BOOL:${BRIDLE_WERROR}>:-Werror>)
+target_link_options(hog PRIVATE $<$<BOOL:${BRIDLE_STATIC}>:-static>)
+
 file(GLOB case_files CONFIGURE_DEPENDS cases/*.toml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${case_files})
 foreach(file IN LISTS case_files)

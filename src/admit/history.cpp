@@ -43,9 +43,9 @@ std::string includes_of(const std::string& source) {
 }
 
 bool moves_memory(const Argument& argument) {
-  return llvm::any_of(
-             std::array{"-O", "-G", "-t", "-arch", "-gencode", "--offload-arch=", "-dlto", "-split-compile", "--host-only"},
-             [&](const char* id) { return argument.is(id); }) ||
+  return llvm::any_of(std::array{"-O", "-G", "-t", "-arch", "-gencode", "--offload-arch=", "-dlto",
+                                 "-split-compile", "--host-only"},
+                      [&](const char* id) { return argument.is(id); }) ||
          argument.spelling.starts_with("-g") || argument.spelling.starts_with("-flto");
 }
 
@@ -59,10 +59,10 @@ JobKeys JobKeys::of(const Command& command, const Toolchain& toolchain) {
   // A link is known by its output's name alone, which another build folder shares.
   const std::string path = sources.empty() ? name_of(command.output()) : absolute_path(sources.front());
   const std::string includes = sources.empty() ? "" : includes_of(sources.front());
-  const bool has_device_code = !command.has("--host-only") &&
-                               (command.has_language("cuda") || command.has_language("hip") ||
-                               command.has("-dlink") || command.has("-fgpu-rdc") ||
-                               command.value_of("-rdc") == "true");
+  const bool has_device_code =
+      !command.has("--host-only") &&
+      (command.has_language("cuda") || command.has_language("hip") || command.has("-dlink") ||
+       command.has("-fgpu-rdc") || command.value_of("-rdc") == "true");
   return {llvm::xxh3_64bits(kind + " file " + path),
           llvm::xxh3_64bits(kind + " includes " + (includes.empty() ? path : folder_of(path) + includes)),
           llvm::xxh3_64bits(kind + " folder " + folder_of(path)),
@@ -113,7 +113,9 @@ std::optional<double> History::seconds(const JobKeys& keys) const {
   return stored ? std::optional(static_cast<double>(*stored) / mebibyte / 10) : std::nullopt;
 }
 
-void History::record_seconds(const JobKeys& keys, double seconds) { store(~keys.own, static_cast<Bytes>(seconds * 10) * mebibyte); }
+void History::record_seconds(const JobKeys& keys, double seconds) {
+  store(~keys.own, static_cast<Bytes>(seconds * 10) * mebibyte);
+}
 
 void History::record(const JobKeys& keys, Bytes peak, bool finished) {
   if (!finished && peak <= predict(keys).peak) return;

@@ -7,18 +7,20 @@
 
 namespace bridle {
 
-// make closes the pipe for a command that it does not take for another make, and the number may then be anything.
+// make closes the pipe for a command that it does not take for another make, and the number may then be
+// anything.
 static Descriptor open_pipe(StringRef address) {
   std::string path = address.str();
   if (address.consume_front("fifo:")) {
     path = address;
   } else {
     int number = -1;
-    if (address.split(',').first.getAsInteger(10, number) || ::fcntl(number, F_GETFD) != 0) return Descriptor();
+    if (address.split(',').first.getAsInteger(10, number) || ::fcntl(number, F_GETFD) != 0)
+      return Descriptor();
     // Opened afresh, so that not blocking does not affect make.
     path = format("/proc/self/fd/{0}", number);
   }
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return Descriptor();
   return Descriptor(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
 }

@@ -5,11 +5,12 @@
 
 namespace bridle {
 
-/// Job slots borrowed from make's jobserver, beyond the one that every command has. They go back when this ends.
+/// Job slots borrowed from make's jobserver, beyond the one that every command has. They go back when this
+/// ends.
 class JobSlots {
  public:
-  /// Takes up to `wanted` without waiting: all where no make counts them, and none where make's count is out of
-  /// reach.
+  /// Takes up to `wanted` without waiting: all where no make counts them, and none where make's count is out
+  /// of reach.
   JobSlots(int wanted, const Environment& environment);
   JobSlots(const JobSlots&) = delete;
   JobSlots& operator=(const JobSlots&) = delete;

@@ -102,9 +102,12 @@ void Lease::nudge_next() {
 void Lease::nudge_next_to_leave() {
   const View view = look();
   std::optional<size_t> next;
-  const auto rank = [&](size_t index) { return std::pair(view.jobs[index].passage != Passage::awaited, view.jobs[index].arrived); };
+  const auto rank = [&](size_t index) {
+    return std::pair(view.jobs[index].passage != Passage::awaited, view.jobs[index].arrived);
+  };
   for (const auto& [index, job] : llvm::enumerate(view.jobs)) {
-    const bool may_leave = job.passage == Passage::awaited || (job.passage == Passage::possible && job.is_waiting());
+    const bool may_leave =
+        job.passage == Passage::awaited || (job.passage == Passage::possible && job.is_waiting());
     if (may_leave && (!next || rank(index) < rank(*next))) next = index;
   }
   if (next) nudge(view.slots[*next]);
@@ -113,7 +116,8 @@ void Lease::nudge_next_to_leave() {
 bool Lease::try_to_leave(int most_in_flight) {
   if (!slot_) slot_ = ledger_.claim_slot();
   ledger_.lock();
-  const auto in_flight = llvm::count_if(look().jobs, [](const Job& job) { return job.passage == Passage::taken; });
+  const auto in_flight =
+      llvm::count_if(look().jobs, [](const Job& job) { return job.passage == Passage::taken; });
   const bool leaves = in_flight < most_in_flight;
   if (leaves) {
     entry_.job.passage = Passage::taken;
@@ -196,7 +200,8 @@ Lease::Turn Lease::wait_for_turn(Signals& signals, const std::optional<Leaving>&
       if (wants_to && try_to_leave(leaving->most_in_flight)) return Turn::elsewhere;
       if (left > 0ms) period = std::min(period, left);
     }
-    if (!explained_ && entry_.job.is_waiting() && ahead == 0 && ledger_time() - since > long_wait) explain_wait();
+    if (!explained_ && entry_.job.is_waiting() && ahead == 0 && ledger_time() - since > long_wait)
+      explain_wait();
     const Signals::Arrived arrived = signals.take(period);
     was_nudged = arrived.nudge;
     if (arrived.suspend) {

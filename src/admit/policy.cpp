@@ -98,7 +98,8 @@ int threads_for(ArrayRef<Job> jobs, size_t index, int most, const Room& room) {
     if (!other.stopped && !other.idle && other.core_set == job.core_set) --cores;
   }
   // The threads run the same code at the same time, so they do peak together.
-  return static_cast<int>(std::clamp<std::int64_t>(std::min(cores, spare / std::max(job.predicted, mebibyte)), 1, most));
+  return static_cast<int>(
+      std::clamp<std::int64_t>(std::min(cores, spare / std::max(job.predicted, mebibyte)), 1, most));
 }
 
 Bytes bounded_guess(Bytes guess, Bytes capacity) {

@@ -32,10 +32,13 @@ Error check_output_is_no_source(const Command& command) {
   return Error::success();
 }
 
-Expected<int> build(const Command& command, const Plan& plan, const Work& work, const Context& context, Runner& runner) {
-  const Way way = is_wrapped_compile(command, context.toolchain) ? choose_way(command, context, runner) : Way{};
+Expected<int> build(const Command& command, const Plan& plan, const Work& work, const Context& context,
+                    Runner& runner) {
+  const Way way =
+      is_wrapped_compile(command, context.toolchain) ? choose_way(command, context, runner) : Way{};
   // Whatever the host compiler cannot build alone, nvcc has the last word on.
-  const std::optional<Outcome> alone = way.without_nvcc ? if_possible(runner.run(*way.without_nvcc, context, {})) : std::nullopt;
+  const std::optional<Outcome> alone =
+      way.without_nvcc ? if_possible(runner.run(*way.without_nvcc, context, {})) : std::nullopt;
   if (alone && alone->succeeded()) {
     runner.record().skipped_nvcc = true;
     return relay(*alone);

@@ -20,24 +20,30 @@ struct Subcommand {
 };
 
 constexpr std::array subcommands{
-    Subcommand{"explain", "COMPILER ARGS...", "show where each argument goes, and the command that would run", explain_command,
-               "COMPILER is bridle-nvcc, bridle-hipcc, or a compiler that bridle passes through. It writes no output.\n"},
-    Subcommand{"bisect", "COMPILER ARGS...", "find what triggers a crash and what cures it, writing no output", bisect_command,
+    Subcommand{"explain", "COMPILER ARGS...", "show where each argument goes, and the command that would run",
+               explain_command,
+               "COMPILER is bridle-nvcc, bridle-hipcc, or a compiler that bridle passes through. It writes "
+               "no output.\n"},
+    Subcommand{"bisect", "COMPILER ARGS...",
+               "find what triggers a crash and what cures it, writing no output", bisect_command,
                "It prints each trial, and ends with status 0 where the command builds or has a cure.\n"},
-    Subcommand{"adopt", "[--dry-run] [FOLDER]", "write remembered cures into the project's bridle.toml", adopt_command,
-               "  --dry-run      print the quirks, and change no file\n"},
-    Subcommand{"status", "[--watch]", "show running and waiting compiles, and the memory budget", status_command,
-               "  --watch        show them again every second\n"},
-    Subcommand{"report", "[OPTIONS] [BUILD_DIR]", "sum up the last build, or the last in that folder", report_command,
+    Subcommand{"adopt", "[--dry-run] [FOLDER]", "write remembered cures into the project's bridle.toml",
+               adopt_command, "  --dry-run      print the quirks, and change no file\n"},
+    Subcommand{"status", "[--watch]", "show running and waiting compiles, and the memory budget",
+               status_command, "  --watch        show them again every second\n"},
+    Subcommand{"report", "[OPTIONS] [BUILD_DIR]", "sum up the last build, or the last in that folder",
+               report_command,
                "  --json         print every job as JSON\n"
                "  --trace FILE   write a trace for Perfetto\n"
                "  --html FILE    write a page with a timeline and memory against the budget\n"},
-    Subcommand{"doctor", "[--settings] [BUILD_DIR]", "check the set-up, and name each problem with its cure", doctor_command,
+    Subcommand{"doctor", "[--settings] [BUILD_DIR]", "check the set-up, and name each problem with its cure",
+               doctor_command,
                "It ends with status 1 where it finds a problem.\n"
                "  --settings     print only the settings in force, with the source of each\n"},
-    Subcommand{"link", "[OPTIONS] DIR", "make a folder of links for PATH, with modulefiles", link_command,
-               "  --gpu cuda|hip which wrapper MPI is to call; by default CUDA's, unless there is only hipcc\n"
-               "  --also NAMES   more compilers to stand in front of, such as CC,amdclang++\n"},
+    Subcommand{
+        "link", "[OPTIONS] DIR", "make a folder of links for PATH, with modulefiles", link_command,
+        "  --gpu cuda|hip which wrapper MPI is to call; by default CUDA's, unless there is only hipcc\n"
+        "  --also NAMES   more compilers to stand in front of, such as CC,amdclang++\n"},
 };
 
 std::string usage() {
@@ -72,7 +78,8 @@ Expected<int> run_bridle(const Words& words, const Environment& environment) {
     if (first != command.name) continue;
     if (rest.empty() || (rest.front() != "--help" && rest.front() != "-h"))
       return command.run(rest, environment);
-    print(format("usage: bridle {0} {1}\n\nUse it to {2}.\n{3}", command.name, command.arguments, command.summary, command.details));
+    print(format("usage: bridle {0} {1}\n\nUse it to {2}.\n{3}", command.name, command.arguments,
+                 command.summary, command.details));
     return 0;
   }
   if (name_of(first) == "bridle") return run_bridle(rest, environment);

@@ -12,9 +12,13 @@ std::string settings_in_force(const Settings& settings) {
   for (const Key& key : setting_keys()) {
     const std::string name = key.name.str();
     const bool is_set = settings.origins.contains(name);
-    text += format("{0,-22} {1,-28} {2}\n", name, is_set ? printable(settings.texts.at(name)) : key.otherwise.str(), is_set ? settings.origins.at(name) : "built in");
+    text += format("{0,-22} {1,-28} {2}\n", name,
+                   is_set ? printable(settings.texts.at(name)) : key.otherwise.str(),
+                   is_set ? settings.origins.at(name) : "built in");
   }
-  for (const Quirk& quirk : settings.quirks) text += format("{0,-22} {1,-28} {2}\n", quirk.enabled ? "quirk" : "quirk, turned off", printable(quirk.id), quirk.place);
+  for (const Quirk& quirk : settings.quirks)
+    text += format("{0,-22} {1,-28} {2}\n", quirk.enabled ? "quirk" : "quirk, turned off",
+                   printable(quirk.id), quirk.place);
   return text;
 }
 
@@ -28,7 +32,8 @@ Expected<int> doctor_command(const Words& words, const Environment& environment)
     if (!is_folder(options.folder)) return fail("'{0}' is not a build folder", options.folder);
     patient.build_folder = absolute_path(options.folder);
     patient.cmake_cache = read_cmake_cache(patient.build_folder + "/CMakeCache.txt");
-    if (const std::string project = patient.cached("CMAKE_HOME_DIRECTORY"); !project.empty()) places.push_back(project + "/CMakeLists.txt");
+    if (const std::string project = patient.cached("CMAKE_HOME_DIRECTORY"); !project.empty())
+      places.push_back(project + "/CMakeLists.txt");
     places.push_back(patient.build_folder + "/CMakeCache.txt");
   }
   if (options.has("--settings")) {
@@ -38,13 +43,17 @@ Expected<int> doctor_command(const Words& words, const Environment& environment)
   Findings findings;
   Expected<Settings> settings = load_settings(environment, places);
   if (!settings) {
-    findings.problem(llvm::toString(settings.takeError()), "mend that setting; until then every compile fails");
+    findings.problem(llvm::toString(settings.takeError()),
+                     "mend that setting; until then every compile fails");
     return 1;
   }
   patient.settings = std::move(*settings);
   for (const std::string& file : patient.settings.files) findings.fact("Read", file);
-  for (const auto& [key, origin] : patient.settings.origins) findings.fact("Setting", format("{0} = {1}, from {2}", key, printable(patient.settings.texts.at(key)), origin));
-  for (const std::string& warning : patient.settings.warnings) findings.problem(warning, "make the file yours alone");
+  for (const auto& [key, origin] : patient.settings.origins)
+    findings.fact("Setting",
+                  format("{0} = {1}, from {2}", key, printable(patient.settings.texts.at(key)), origin));
+  for (const std::string& warning : patient.settings.warnings)
+    findings.problem(warning, "make the file yours alone");
   examine_machine(patient, findings);
   examine_caches(patient, findings);
   if (!patient.build_folder.empty()) examine_build(patient, findings);

@@ -52,15 +52,18 @@ Expected<std::string> settle_ways(Work& work, const Context& context) {
   Runner runner(signals, work.object_folder);
   std::string text;
   for (auto [command, plan] : llvm::zip(work.commands, work.plans)) {
-    const Way way = is_wrapped_compile(command, context.toolchain) ? choose_way(command, context, runner) : Way{};
+    const Way way =
+        is_wrapped_compile(command, context.toolchain) ? choose_way(command, context, runner) : Way{};
     if (!way.why.empty())
-      text += format("Way:       {0} {1}, because {2}\n", job_name(command), way.without_nvcc ? "skips nvcc" : "needs nvcc", way.why);
+      text += format("Way:       {0} {1}, because {2}\n", job_name(command),
+                     way.without_nvcc ? "skips nvcc" : "needs nvcc", way.why);
     if (way.without_nvcc) {
       command = *way.without_nvcc;
       plan = TRY(render(command, context, plan.scratch));
     }
     if (const Threading threading = Threading::of(command, context); threading.most > 1)
-      text += format("Threads:   {0} up to {1}, as cores and memory are idle\n", threading.flag, threading.most);
+      text +=
+          format("Threads:   {0} up to {1}, as cores and memory are idle\n", threading.flag, threading.most);
   }
   return text;
 }

@@ -5,9 +5,9 @@
 
 #include "expand/make_rule.h"
 #include "expand/words.h"
+#include "remote/worker.h"
 #include "render/device_link.h"
 #include "render/hipcc.h"
-#include "remote/worker.h"
 #include "skip/host_view.h"
 #include "system/console.h"
 #include "system/files.h"

@@ -40,7 +40,9 @@ if own and own ~= {4} then
   setenv("BRIDLE_MODULE_MOVED", own)
 end
 pushenv("CMAKE_TOOLCHAIN_FILE", {4})
-)", mark, quoted(module.links), quoted(module.manuals), quoted(module.wrapper), quoted(module.toolchain_file));
+)",
+                mark, quoted(module.links), quoted(module.manuals), quoted(module.wrapper),
+                quoted(module.toolchain_file));
 }
 
 std::string tcl_module(const Module& module) {
@@ -68,7 +70,9 @@ replace MPICH_CXX {3}
 set own [expr {{[module-info mode remove] ? "BRIDLE_MODULE_CMAKE_TOOLCHAIN_FILE" : "CMAKE_TOOLCHAIN_FILE"}]
 if {{[info exists ::env($own)]} {{replace BRIDLE_TOOLCHAIN_FILE $::env($own)}
 replace CMAKE_TOOLCHAIN_FILE {4}
-)", mark, quoted(module.links), quoted(module.manuals), quoted(module.wrapper), quoted(module.toolchain_file));
+)",
+                mark, quoted(module.links), quoted(module.manuals), quoted(module.wrapper),
+                quoted(module.toolchain_file));
 }
 
 bool is_own_link(const std::string& path) {
@@ -77,7 +81,7 @@ bool is_own_link(const std::string& path) {
 }
 
 bool is_taken(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   return ::lstat(path.c_str(), &status) == 0;
 }
 
@@ -95,23 +99,28 @@ Expected<int> link_command(const Words& words, const Environment& environment) {
   if (options.folder.empty()) return fail("name the folder to make, as in: bridle link /opt/bridle-module");
   const std::string folder = absolute_path(options.folder);
   const std::string prefix = folder_of(folder_of(own_path()));
-  if ((folder + prefix).find_first_of(":\n") != std::string::npos) return fail("a folder on PATH cannot have a colon or a line break in its name");
-  const Module module{folder, prefix + "/share/man", folder + "/" + TRY(wrapper_for(options, environment)), prefix + "/share/bridle/toolchain.cmake"};
+  if ((folder + prefix).find_first_of(":\n") != std::string::npos)
+    return fail("a folder on PATH cannot have a colon or a line break in its name");
+  const Module module{folder, prefix + "/share/man", folder + "/" + TRY(wrapper_for(options, environment)),
+                      prefix + "/share/bridle/toolchain.cmake"};
   Words names{"bridle", "bridle-nvcc", "bridle-hipcc", "nvcc_wrapper", "hipcc", "nvcc"};
   const std::string more = options.has("--also") ? options.values.at("--also") : "";
   for (const StringRef name : llvm::split(more, ',')) {
     if (name.contains('/')) return fail("--also takes names of programs, not the path {0}", name);
     if (!name.empty()) names.push_back(name.str());
   }
-  const std::map<std::string, std::string> files{{folder + "/modulefiles/lmod/bridle.lua", lua_module(module)},
-                                                 {folder + "/modulefiles/tcl/bridle", tcl_module(module)}};
+  const std::map<std::string, std::string> files{
+      {folder + "/modulefiles/lmod/bridle.lua", lua_module(module)},
+      {folder + "/modulefiles/tcl/bridle", tcl_module(module)}};
 
   std::erase_if(names, [&](const std::string& name) { return folder + "/" + name == own_path(); });
   for (const std::string& name : names) {
-    if (is_taken(folder + "/" + name) && !is_own_link(folder + "/" + name)) return fail("{0}/{1} is there already, and is not a link to bridle", folder, name);
+    if (is_taken(folder + "/" + name) && !is_own_link(folder + "/" + name))
+      return fail("{0}/{1} is there already, and is not a link to bridle", folder, name);
   }
   for (const auto& [path, text] : files) {
-    if (exists(path) && !StringRef(read_start(path)).contains(mark)) return fail("{0} is there already, and bridle did not write it", path);
+    if (exists(path) && !StringRef(read_start(path)).contains(mark))
+      return fail("{0} is there already, and bridle did not write it", path);
   }
   for (const auto& [path, text] : files) {
     // Others are to load the module, so its folders follow the umask.
@@ -122,10 +131,14 @@ Expected<int> link_command(const Words& words, const Environment& environment) {
   for (const std::string& name : names) {
     const std::string path = folder + "/" + name;
     ::unlink(path.c_str());
-    if (::symlink(own_path().c_str(), path.c_str()) != 0) return fail("cannot make {0}: {1}", path, std::strerror(errno));
+    if (::symlink(own_path().c_str(), path.c_str()) != 0)
+      return fail("cannot make {0}: {1}", path, std::strerror(errno));
   }
-  print(format("Linked {0} in {1}.\nWith Lmod:                module use {2} && module load bridle\nWith Environment Modules: module use {3} && module load bridle\n",
-               llvm::join(names, ", "), folder, shell_quote(folder + "/modulefiles/lmod"), shell_quote(folder + "/modulefiles/tcl")));
+  print(
+      format("Linked {0} in {1}.\nWith Lmod:                module use {2} && module load bridle\nWith "
+             "Environment Modules: module use {3} && module load bridle\n",
+             llvm::join(names, ", "), folder, shell_quote(folder + "/modulefiles/lmod"),
+             shell_quote(folder + "/modulefiles/tcl")));
   return 0;
 }
 

@@ -4,7 +4,8 @@
 
 namespace bridle {
 
-Expected<Options> read_options(StringRef command, const Words& words, const Words& switches, const Words& with_value) {
+Expected<Options> read_options(StringRef command, const Words& words, const Words& switches,
+                               const Words& with_value) {
   Options options;
   for (auto word = words.begin(); word != words.end(); ++word) {
     const auto [name, value] = StringRef(*word).split('=');

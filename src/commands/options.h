@@ -15,6 +15,7 @@ struct Options {
 };
 
 /// Each of `with_value` takes one, after a blank or "=".
-Expected<Options> read_options(StringRef command, const Words& words, const Words& switches, const Words& with_value = {});
+Expected<Options> read_options(StringRef command, const Words& words, const Words& switches,
+                               const Words& with_value = {});
 
 }  // namespace bridle

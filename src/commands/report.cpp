@@ -13,7 +13,8 @@ Expected<int> report_command(const Words& words, const Environment& environment)
   const Settings settings = TRY(load_settings(environment));
   const StateFolders state = state_folders(settings.state_dir, environment);
   const std::vector<JobRecord> records = last_build(read_journal(state, folder));
-  if (records.empty()) return fail("no build{0} is recorded in {1}", folder == "/" ? "" : " in " + folder, state.lasting);
+  if (records.empty())
+    return fail("no build{0} is recorded in {1}", folder == "/" ? "" : " in " + folder, state.lasting);
 
   const BuildSummary build = BuildSummary::of(records, Machine(settings, environment).limit().bytes);
   if (options.has("--trace")) TRY(write_file(options.values.at("--trace"), report_as_trace(build)));

@@ -14,19 +14,24 @@
 namespace bridle {
 namespace {
 
-constexpr const char* start_afresh = "remove CMakeCache.txt and CMakeFiles there (cmake --fresh), and configure again";
+constexpr const char* start_afresh =
+    "remove CMakeCache.txt and CMakeFiles there (cmake --fresh), and configure again";
 
 /// A value in the file where CMake keeps what it found out about a language's compiler.
 std::string detected(const Patient& patient, const std::string& language, const std::string& name) {
-  const Words files = find_paths(format("{0}/CMakeFiles/*/CMake{1}Compiler.cmake", escape_glob(patient.build_folder), language));
-  return files.empty() ? "" : capture(format("^set\\(CMAKE_{0}_{1} \"([^\"]*)\"", language, name), read_start(files.back()));
+  const Words files = find_paths(
+      format("{0}/CMakeFiles/*/CMake{1}Compiler.cmake", escape_glob(patient.build_folder), language));
+  return files.empty()
+             ? ""
+             : capture(format("^set\\(CMAKE_{0}_{1} \"([^\"]*)\"", language, name), read_start(files.back()));
 }
 
 std::optional<Call> call_of(const Patient& patient, const Words& words) {
   Words command = words;
   while (command.size() > 1 && name_of(command.front()).ends_with("ccache")) command.erase(command.begin());
   const std::string behind = patient.environment.get("OMPI_CXX", patient.environment.get("MPICH_CXX"));
-  if (!command.empty() && name_of(command.front()).starts_with("mpi") && !behind.empty()) command.front() = behind;
+  if (!command.empty() && name_of(command.front()).starts_with("mpi") && !behind.empty())
+    command.front() = behind;
   return if_possible(understand_quoted_call(command, "doctor", patient.environment));
 }
 
@@ -40,32 +45,49 @@ void examine_compiler(const Patient& patient, const std::string& language, Findi
     return findings.problem(format("the CMake cache is stale: {0} is gone", compiler), start_afresh);
   const std::string wanted = patient.environment.get(language == "CXX" ? "CXX" : language + "CXX");
   if (is_bridle(wanted) && !is_bridle(compiler))
-    findings.problem(format("the CMake cache is stale: it holds {0}, so CMake ignores {1}", compiler, wanted), start_afresh);
+    findings.problem(format("the CMake cache is stale: it holds {0}, so CMake ignores {1}", compiler, wanted),
+                     start_afresh);
 
   const std::optional<Call> call = call_of(patient, {compiler, "-c", "probe.cpp"});
   if (!call) return;
   const Toolchain& toolchain = call->context.toolchain;
   const bool is_nvcc = detected(patient, language, "COMPILER_ID") == "NVIDIA";
   const Version then = parse_version(detected(patient, language, "COMPILER_VERSION"));
-  const Version now = is_nvcc ? toolchain.version("nvcc") : toolchain.is("clang") ? toolchain.version("clang") : toolchain.host_version();
-  if (!then.empty() && !now.empty() && (then.getMajor() != now.getMajor() || then.getMinor() != now.getMinor()))
-    findings.problem(format("the CMake cache is stale: it found version {0} behind {1}, which is now {2}", then.getAsString(), compiler, now.getAsString()), start_afresh);
+  const Version now = is_nvcc                 ? toolchain.version("nvcc")
+                      : toolchain.is("clang") ? toolchain.version("clang")
+                                              : toolchain.host_version();
+  if (!then.empty() && !now.empty() &&
+      (then.getMajor() != now.getMajor() || then.getMinor() != now.getMinor()))
+    findings.problem(format("the CMake cache is stale: it found version {0} behind {1}, which is now {2}",
+                            then.getAsString(), compiler, now.getAsString()),
+                     start_afresh);
   for (const char* entry : {"CUDAToolkit_NVCC_EXECUTABLE", "CUDA_NVCC_EXECUTABLE"}) {
     const std::string nvcc = patient.cached(entry);
     const bool is_other = !is_bridle(nvcc) && !is_same_file(nvcc, toolchain.program);
     if (nvcc.starts_with('/') && toolchain.is("nvcc") && is_other)
-      findings.problem(format("the CMake cache is stale: it has the libraries of {0}, but bridle now runs {1}", nvcc, toolchain.program), start_afresh);
+      findings.problem(
+          format("the CMake cache is stale: it has the libraries of {0}, but bridle now runs {1}", nvcc,
+                 toolchain.program),
+          start_afresh);
   }
 }
 
 void examine_trilinos(const Patient& patient, Findings& findings) {
-  const auto is_on = [](StringRef value) { return llvm::is_contained({"ON", "TRUE", "1", "YES", "Y"}, value.upper()); };
-  if (!is_on(patient.cached("TPL_ENABLE_CUDA")) || StringRef(patient.cached("CMAKE_TOOLCHAIN_FILE")).ends_with("bridle/toolchain.cmake")) return;
+  const auto is_on = [](StringRef value) {
+    return llvm::is_contained({"ON", "TRUE", "1", "YES", "Y"}, value.upper());
+  };
+  if (!is_on(patient.cached("TPL_ENABLE_CUDA")) ||
+      StringRef(patient.cached("CMAKE_TOOLCHAIN_FILE")).ends_with("bridle/toolchain.cmake"))
+    return;
   // A failed run leaves Kokkos_ENABLE_CUDA on in the cache too, but no build file.
-  const bool was_generated = exists(patient.build_folder + "/build.ninja") || exists(patient.build_folder + "/Makefile");
+  const bool was_generated =
+      exists(patient.build_folder + "/build.ninja") || exists(patient.build_folder + "/Makefile");
   if (was_generated && is_on(patient.cached("Kokkos_ENABLE_CUDA"))) return;
-  findings.problem("TPL_ENABLE_CUDA alone turns Kokkos's CUDA on too late, so Trilinos stops at \"compiler ID was GNU\"",
-                   format("configure an empty folder with CMAKE_TOOLCHAIN_FILE={0}/share/bridle/toolchain.cmake, or with -DKokkos_ENABLE_CUDA=ON", folder_of(folder_of(own_path()))));
+  findings.problem(
+      "TPL_ENABLE_CUDA alone turns Kokkos's CUDA on too late, so Trilinos stops at \"compiler ID was GNU\"",
+      format("configure an empty folder with CMAKE_TOOLCHAIN_FILE={0}/share/bridle/toolchain.cmake, or with "
+             "-DKokkos_ENABLE_CUDA=ON",
+             folder_of(folder_of(own_path()))));
 }
 
 /// What the commands of compile_commands.json come to.
@@ -116,7 +138,9 @@ std::string compile_commands(const Patient& patient) {
   if (exists(path)) return read_start(path, 256 * mebibyte);
   const auto ninja = find_program("ninja", patient.environment);
   if (!ninja || !exists(patient.build_folder + "/build.ninja")) return "";
-  return if_possible(ask({*ninja, "-C", patient.build_folder, "-t", "compdb"}, patient.environment)).value_or(Answer{}).output;
+  return if_possible(ask({*ninja, "-C", patient.build_folder, "-t", "compdb"}, patient.environment))
+      .value_or(Answer{})
+      .output;
 }
 
 bool nests_deeply(StringRef json) {
@@ -126,7 +150,9 @@ bool nests_deeply(StringRef json) {
     const char letter = json[index];
     if (letter == '\\') ++index;
     if (letter == '"') in_string = !in_string;
-    if (!in_string) depth += static_cast<int>(letter == '[' || letter == '{') - static_cast<int>(letter == ']' || letter == '}');
+    if (!in_string)
+      depth +=
+          static_cast<int>(letter == '[' || letter == '{') - static_cast<int>(letter == ']' || letter == '}');
   }
   return depth >= 64;
 }
@@ -135,13 +161,16 @@ void examine_commands(const Patient& patient, Findings& findings) {
   const std::string text = compile_commands(patient);
   const auto list = nests_deeply(text) ? std::nullopt : if_possible(llvm::json::parse(text));
   if (!list || list->getAsArray() == nullptr)
-    return findings.fact("Build", "no list of commands to check quirks against; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
+    return findings.fact(
+        "Build",
+        "no list of commands to check quirks against; configure with -DCMAKE_EXPORT_COMPILE_COMMANDS=ON");
   const Usage usage = read_commands(patient, *list->getAsArray());
   findings.fact("Build", format("{0} commands", usage.commands));
   for (const Words& command : usage.probes) probe(command, patient.environment, findings);
   for (const auto& [id, quirk] : usage.quirks) {
     if (!quirk.enabled || usage.acted.contains(id) || llvm::is_contained(quirk.when.step, "link")) continue;
-    const std::string text = format("the quirk '{0}' ({1}) changes no command of this build", id, quirk.place);
+    const std::string text =
+        format("the quirk '{0}' ({1}) changes no command of this build", id, quirk.place);
     // A site's quirks are for all its projects.
     if (StringRef(quirk.place).contains("/etc/bridle.toml:")) {
       findings.fact("Quirk", text);
@@ -158,7 +187,8 @@ std::map<std::string, std::string> read_cmake_cache(const std::string& path) {
   const std::string text = read_start(path, 64 * mebibyte);
   for (const StringRef line : llvm::split(text, '\n')) {
     const auto [head, value] = line.rtrim('\r').split('=');
-    if (!line.starts_with("#") && !line.starts_with("//") && head.contains(':')) entries[head.rsplit(':').first.str()] = value;
+    if (!line.starts_with("#") && !line.starts_with("//") && head.contains(':'))
+      entries[head.rsplit(':').first.str()] = value;
   }
   return entries;
 }

@@ -9,10 +9,14 @@ namespace {
 void warn_of_launcher(const std::string& launcher, const std::string& origin, Findings& findings) {
   const std::string name = name_of(StringRef(launcher).split(';').first);
   if (name == "sccache") {
-    findings.problem(format("sccache stands in front of bridle ({0}), where it cannot see quirks, appended flags or recoveries", origin),
+    findings.problem(format("sccache stands in front of bridle ({0}), where it cannot see quirks, appended "
+                            "flags or recoveries",
+                            origin),
                      "take the launcher out and set BRIDLE_CACHE=sccache");
   } else if (name == "ccache") {
-    findings.problem(format("ccache stands in front of bridle ({0}); it follows edits to code, but can miss a changed quirk, appended flag or toolkit", origin),
+    findings.problem(format("ccache stands in front of bridle ({0}); it follows edits to code, but can miss "
+                            "a changed quirk, appended flag or toolkit",
+                            origin),
                      "take the launcher out and set BRIDLE_CACHE=ccache, or set CCACHE_NODIRECT=1");
   }
 }
@@ -24,14 +28,20 @@ void examine_caches(const Patient& patient, Findings& findings) {
   if (const auto program = cache.empty() ? std::nullopt : find_program(cache, patient.environment)) {
     findings.fact("Cache", *program);
   } else if (!cache.empty()) {
-    findings.problem(format("{0} asks for {1}, which is not on PATH", patient.settings.origins.at("cache"), cache), "install it, or set cache = \"none\"");
+    findings.problem(
+        format("{0} asks for {1}, which is not on PATH", patient.settings.origins.at("cache"), cache),
+        "install it, or set cache = \"none\"");
   }
   for (const char* language : {"CXX", "CUDA", "HIP"}) {
     const std::string name = format("CMAKE_{0}_COMPILER_LAUNCHER", language);
-    const std::string launcher = patient.cmake_cache.empty() ? patient.environment.get(name) : patient.cached(name);
+    const std::string launcher =
+        patient.cmake_cache.empty() ? patient.environment.get(name) : patient.cached(name);
     const std::string compiler = patient.cached(format("CMAKE_{0}_COMPILER", language));
-    const bool reaches_bridle = compiler.empty() || is_bridle(compiler) || name_of(compiler).starts_with("mpi") || StringRef(launcher).contains("bridle");
-    const bool is_safe = name_of(launcher) == "ccache" && patient.environment.has("CCACHE_NODIRECT") && StringRef(compiler).contains("nvcc_wrapper");
+    const bool reaches_bridle = compiler.empty() || is_bridle(compiler) ||
+                                name_of(compiler).starts_with("mpi") ||
+                                StringRef(launcher).contains("bridle");
+    const bool is_safe = name_of(launcher) == "ccache" && patient.environment.has("CCACHE_NODIRECT") &&
+                         StringRef(compiler).contains("nvcc_wrapper");
     if (reaches_bridle && !is_safe) warn_of_launcher(launcher, name, findings);
   }
 }

@@ -9,7 +9,9 @@
 
 namespace bridle {
 
-void Findings::fact(StringRef subject, const std::string& text) const { print(format("{0,-10} {1}\n", subject.str() + ":", text)); }
+void Findings::fact(StringRef subject, const std::string& text) const {
+  print(format("{0,-10} {1}\n", subject.str() + ":", text));
+}
 
 void Findings::problem(const std::string& text, const std::string& cure) {
   if (llvm::is_contained(problems_, text)) return;
@@ -28,9 +30,12 @@ bool probe(const Words& compiler, const Environment& environment, Findings& find
   Words command = compiler;
   append(command, {"-c", folder + "/probe.cpp", "-o", folder + "/probe.o"});
   const auto compile = [&]() -> Expected<Answer> {
-    TRY(replace_file(folder + "/probe.cpp", "#if defined(__CUDACC__) || defined(__HIP__)\n__attribute__((global)) void kernel() {} // __global__\n#endif\n"));
+    TRY(replace_file(folder + "/probe.cpp",
+                     "#if defined(__CUDACC__) || defined(__HIP__)\n__attribute__((global)) void kernel() {} "
+                     "// __global__\n#endif\n"));
     // With a state of its own, the probe is no part of the last build's report.
-    return ask(command, environment.with({{"LC_ALL", "C"}, {"BRIDLE_RECOVER", "off"}, {"BRIDLE_STATE_DIR", folder}}));
+    return ask(command,
+               environment.with({{"LC_ALL", "C"}, {"BRIDLE_RECOVER", "off"}, {"BRIDLE_STATE_DIR", folder}}));
   };
   Expected<Answer> result = compile();
   remove_tree(folder);
@@ -43,7 +48,9 @@ bool probe(const Words& compiler, const Environment& environment, Findings& find
     return true;
   }
   const std::string first_error = capture("^(.*(error|fatal|bridle:).*)$", answer.errors);
-  std::string problem = format("{0} cannot compile a probe: {1}", name, first_error.empty() ? StringRef(answer.errors).trim().take_front(300).str() : first_error);
+  std::string problem =
+      format("{0} cannot compile a probe: {1}", name,
+             first_error.empty() ? StringRef(answer.errors).trim().take_front(300).str() : first_error);
   std::string cure;
   llvm::cantFail(read_builtin("doctor.toml", [&](TableReader& file) {
     file.each_table("symptom", [&](TableReader& symptom) {
@@ -55,7 +62,8 @@ bool probe(const Words& compiler, const Environment& environment, Findings& find
       cure = remedy;
     });
   }));
-  findings.problem(problem, cure.empty() ? "`bridle explain " + name + " -c FILE` shows the command that runs" : cure);
+  findings.problem(problem,
+                   cure.empty() ? "`bridle explain " + name + " -c FILE` shows the command that runs" : cure);
   return false;
 }
 

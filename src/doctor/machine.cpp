@@ -21,14 +21,16 @@ constexpr Bytes least_useful_memory = 800 * mebibyte;
 void examine_memory(const Patient& patient, Findings& findings) {
   const Machine machine(patient.settings, patient.environment);
   Limit limit = machine.limit();
-  findings.fact("Memory", format("{0} ({1}), of which {2} is free; {3} cores", show_bytes(limit.bytes), limit.source,
-                                 show_bytes(std::clamp<Bytes>(machine.room().free, 0, limit.bytes)), machine.cores()));
+  findings.fact("Memory",
+                format("{0} ({1}), of which {2} is free; {3} cores", show_bytes(limit.bytes), limit.source,
+                       show_bytes(std::clamp<Bytes>(machine.room().free, 0, limit.bytes)), machine.cores()));
   if (const auto address_space = address_space_limit()) {
     findings.fact("Memory", format("{0} for each process (ulimit -v)", show_bytes(*address_space)));
     if (*address_space < limit.bytes) limit = {*address_space, "ulimit -v"};
   }
   if (limit.bytes < least_useful_memory && patient.settings.remote.launcher.empty()) {
-    findings.problem(format("{0} allows only {1}, less than one large GPU file needs", limit.source, show_bytes(limit.bytes)),
+    findings.problem(format("{0} allows only {1}, less than one large GPU file needs", limit.source,
+                            show_bytes(limit.bytes)),
                      "raise that limit, or set remote = \"slurm\" to compile such files on other nodes");
   }
 }
@@ -38,12 +40,16 @@ void examine_state(const Patient& patient, Findings& findings) {
   findings.fact("State", format("{0}; leases in {1}", state.lasting, state.node));
   make_folders(state.lasting);
   if (::access(state.lasting.c_str(), W_OK) != 0 || !is_folder(state.lasting) || !claim_folder(state.node))
-    findings.problem("bridle cannot use its state folders, so it remembers nothing and may admit every compile at once", "name a folder of your own in BRIDLE_STATE_DIR");
+    findings.problem(
+        "bridle cannot use its state folders, so it remembers nothing and may admit every compile at once",
+        "name a folder of your own in BRIDLE_STATE_DIR");
   const RemoteSettings& remote = patient.settings.remote;
   if (remote.launcher.empty()) return;
-  Expected<Words> launcher = llvm::cantFail(Launcher::load(remote)).words(gibibyte, remote, patient.environment);
+  Expected<Words> launcher =
+      llvm::cantFail(Launcher::load(remote)).words(gibibyte, remote, patient.environment);
   if (launcher) return findings.fact("Remote", join_shell_words(*launcher));
-  findings.problem("no compile can leave this node: " + llvm::toString(launcher.takeError()), "load the scheduler's module, or set remote = \"off\"");
+  findings.problem("no compile can leave this node: " + llvm::toString(launcher.takeError()),
+                   "load the scheduler's module, or set remote = \"off\"");
 }
 
 void name_older_hosts(const Environment& environment, Findings& findings) {
@@ -59,12 +65,17 @@ void name_older_hosts(const Environment& environment, Findings& findings) {
 void describe_toolchain(const Context& context, bool is_cuda, Findings& findings) {
   const Toolchain& toolchain = context.toolchain;
   findings.fact(is_cuda ? "CUDA" : "HIP", format("{0} ({1})", toolchain.title(), toolchain.program));
-  if (!toolchain.host.empty()) findings.fact("Host", format("{0} {1}", join_shell_words(toolchain.host), toolchain.host_version().getAsString()));
+  if (!toolchain.host.empty())
+    findings.fact(
+        "Host", format("{0} {1}", join_shell_words(toolchain.host), toolchain.host_version().getAsString()));
   const bool lists_amd = toolchain.role.id == "hipcc-amd";
-  const Words gpus = is_cuda ? local_cuda_architectures(toolchain, context.environment)
-                     : lists_amd ? local_amd_architectures(toolchain, context.environment) : Words{};
-  findings.fact("GPU", gpus.empty() ? format("no {0} GPU here; commands that name no architecture get {1}", is_cuda ? "NVIDIA" : "AMD",
-                                             context.settings.arch.empty() ? "the compiler's default" : "those of the setting arch")
+  const Words gpus = is_cuda     ? local_cuda_architectures(toolchain, context.environment)
+                     : lists_amd ? local_amd_architectures(toolchain, context.environment)
+                                 : Words{};
+  findings.fact("GPU", gpus.empty() ? format("no {0} GPU here; commands that name no architecture get {1}",
+                                             is_cuda ? "NVIDIA" : "AMD",
+                                             context.settings.arch.empty() ? "the compiler's default"
+                                                                           : "those of the setting arch")
                                     : llvm::join(gpus, ", "));
 }
 
@@ -72,24 +83,31 @@ void describe_toolchain(const Context& context, bool is_cuda, Findings& findings
 bool examine_toolkit(const std::string& role, const Patient& patient, Findings& findings) {
   const bool is_cuda = role == "bridle-nvcc";
   const Environment& environment = patient.environment;
-  const bool is_there = is_cuda ? !patient.settings.nvcc.empty() || if_possible(find_nvcc(patient.settings, environment, {"CUDA_ROOT", "CUDA_HOME"}))
-                                : !Rocm::find({}, environment).version.empty() || environment.has("ROCM_PATH");
+  const bool is_there =
+      is_cuda ? !patient.settings.nvcc.empty() ||
+                    if_possible(find_nvcc(patient.settings, environment, {"CUDA_ROOT", "CUDA_HOME"}))
+              : !Rocm::find({}, environment).version.empty() || environment.has("ROCM_PATH");
   if (!is_there) return false;
-  if (const auto call = if_possible(understand_call(role, Naming::own_name, {"-c", "probe.cpp"}, environment)))
+  if (const auto call =
+          if_possible(understand_call(role, Naming::own_name, {"-c", "probe.cpp"}, environment)))
     describe_toolchain(call->context, is_cuda, findings);
-  for (const std::string& other : is_cuda ? find_all_programs("nvcc", environment) : Words{}) findings.fact("CUDA", "on PATH: " + other);
-  if (!probe({folder_of(own_path()) + "/" + role}, environment, findings) && is_cuda) name_older_hosts(environment, findings);
+  for (const std::string& other : is_cuda ? find_all_programs("nvcc", environment) : Words{})
+    findings.fact("CUDA", "on PATH: " + other);
+  if (!probe({folder_of(own_path()) + "/" + role}, environment, findings) && is_cuda)
+    name_older_hosts(environment, findings);
   return true;
 }
 
 void examine_mpi(const Patient& patient, Findings& findings) {
   for (const char* variable : {"OMPI_CXX", "MPICH_CXX"}) {
-    if (patient.environment.has(variable)) findings.fact("MPI", format("{0}={1}", variable, patient.environment.get(variable)));
+    if (patient.environment.has(variable))
+      findings.fact("MPI", format("{0}={1}", variable, patient.environment.get(variable)));
   }
   const auto wrapper = find_program("mpicxx", patient.environment);
   const std::string behind = patient.environment.get("OMPI_CXX", patient.environment.get("MPICH_CXX"));
   if (name_of(behind).starts_with("mpi")) {
-    findings.problem(format("the MPI wrapper is told to run {0}, which is a loop", behind), "name bridle-nvcc or bridle-hipcc in OMPI_CXX and MPICH_CXX");
+    findings.problem(format("the MPI wrapper is told to run {0}, which is a loop", behind),
+                     "name bridle-nvcc or bridle-hipcc in OMPI_CXX and MPICH_CXX");
   } else if (wrapper && !behind.empty()) {
     probe({*wrapper}, patient.environment, findings);
   }
@@ -102,7 +120,9 @@ void examine_machine(const Patient& patient, Findings& findings) {
   examine_state(patient, findings);
   const bool has_cuda = examine_toolkit("bridle-nvcc", patient, findings);
   const bool has_hip = examine_toolkit("bridle-hipcc", patient, findings);
-  if (!has_cuda && !has_hip) findings.problem("there is neither nvcc nor hipcc", "load a CUDA or ROCm module, or set CUDA_ROOT, BRIDLE_NVCC or ROCM_PATH");
+  if (!has_cuda && !has_hip)
+    findings.problem("there is neither nvcc nor hipcc",
+                     "load a CUDA or ROCm module, or set CUDA_ROOT, BRIDLE_NVCC or ROCM_PATH");
   examine_mpi(patient, findings);
 }
 

@@ -27,10 +27,10 @@ std::optional<Cluster> Cluster::for_command(const Command& command, const Contex
   const Words sources = command.sources();
   if (context.settings.remote.launcher.empty()) return std::nullopt;
   const bool feeds_link = llvm::any_of(command.arguments, [](const Argument& argument) {
-    return argument.is("-o") && !argument.changes.empty() && argument.changes.front().rule == "one-source-at-a-time";
+    return argument.is("-o") && !argument.changes.empty() &&
+           argument.changes.front().rule == "one-source-at-a-time";
   });
-  if (command.mode() != Mode::compile || sources.empty() || feeds_link)
-    return std::nullopt;
+  if (command.mode() != Mode::compile || sources.empty() || feeds_link) return std::nullopt;
   std::optional<Launcher> launcher = if_possible(Launcher::load(context.settings.remote));
   if (!launcher || any_glob_matches(launcher->probes, absolute_path(sources.front()))) return std::nullopt;
   return Cluster(command, context, std::move(*launcher));
@@ -42,8 +42,9 @@ std::string Cluster::refusal_path() const {
 }
 
 bool Cluster::is_worth_trying() const {
-  struct stat status {};
-  return ::stat(refusal_path().c_str(), &status) != 0 || std::time(nullptr) - status.st_mtime > seconds_after_refusal;
+  struct stat status{};
+  return ::stat(refusal_path().c_str(), &status) != 0 ||
+         std::time(nullptr) - status.st_mtime > seconds_after_refusal;
 }
 
 Order Cluster::order_for(const Plan& plan, const Supervision& supervision) const {
@@ -59,7 +60,8 @@ Order Cluster::order_for(const Plan& plan, const Supervision& supervision) const
   present.resize(std::min<size_t>(present.size(), 1));
   for (const Words& step : plan.steps) present.push_back(step.front());
   for (const Argument& argument : command_->arguments) {
-    if (argument.is("-I") || argument.is("-isystem") || argument.is("-iquote") || argument.is("-include")) present.push_back(argument.value);
+    if (argument.is("-I") || argument.is("-isystem") || argument.is("-iquote") || argument.is("-include"))
+      present.push_back(argument.value);
   }
   for (const std::string& path : present) {
     if (exists(path)) order.sights.emplace_back(path, "any");
@@ -67,7 +69,8 @@ Order Cluster::order_for(const Plan& plan, const Supervision& supervision) const
   return order;
 }
 
-Expected<Session> Cluster::launch(const Order& order, Bytes memory, Lease& lease, Signals& signals, Attempt& attempt) const {
+Expected<Session> Cluster::launch(const Order& order, Bytes memory, Lease& lease, Signals& signals,
+                                  Attempt& attempt) const {
   const RemoteSettings& settings = context_->settings.remote;
   EnvironmentChanges changes;
   for (const std::string& name : launcher_.unset) changes[name] = std::nullopt;
@@ -75,15 +78,16 @@ Expected<Session> Cluster::launch(const Order& order, Bytes memory, Lease& lease
     if (std::exchange(attempt.node, node).empty()) attempt.started = journal_time();
     lease.report_from_elsewhere(node, sample);
   };
-  return run_session(TRY(launcher_.words(memory, settings, context_->environment)), order, context_->environment.with(changes),
-                     settings.queue_seconds, signals, observe);
+  return run_session(TRY(launcher_.words(memory, settings, context_->environment)), order,
+                     context_->environment.with(changes), settings.queue_seconds, signals, observe);
 }
 
 std::string Cluster::objection_to(const Session& session, const Order& order) const {
   if (!session.unseen.empty()) return "the other node does not see " + session.unseen;
   if (!session.outcome) {
     const std::string said = last_line(session.messages);
-    return (session.node.empty() ? "no node took it" : "the node " + session.node + " was lost") + (said.empty() ? "" : " (" + said + ")");
+    return (session.node.empty() ? "no node took it" : "the node " + session.node + " was lost") +
+           (said.empty() ? "" : " (" + said + ")");
   }
   if (!session.outcome->succeeded()) {
     const bool lacks_file = !capture("(" + launcher_.missing_file + ")", session.outcome->errors).empty();
@@ -98,7 +102,8 @@ std::string Cluster::objection_to(const Session& session, const Order& order) co
   return "";
 }
 
-std::optional<Outcome> Cluster::run(const Plan& plan, const Supervision& supervision, Bytes predicted, Signals& signals, Attempt& attempt) const {
+std::optional<Outcome> Cluster::run(const Plan& plan, const Supervision& supervision, Bytes predicted,
+                                    Signals& signals, Attempt& attempt) const {
   const Order order = order_for(plan, supervision);
   const Leftovers leftovers(plan);
   Bytes memory = (predicted * 5 / 4) + memory_beside_prediction;
@@ -111,8 +116,10 @@ std::optional<Outcome> Cluster::run(const Plan& plan, const Supervision& supervi
     }
     // The kernel may take one stage, or the scheduler the whole task.
     const int status = session->outcome ? session->outcome->status : session->launcher_status;
-    const bool lacked_memory = status != 0 && !capture("(" + launcher_.out_of_memory + ")", session->messages).empty();
-    objection = lacked_memory ? format("{0} was not enough there", show_bytes(memory)) : objection_to(*session, order);
+    const bool lacked_memory =
+        status != 0 && !capture("(" + launcher_.out_of_memory + ")", session->messages).empty();
+    objection = lacked_memory ? format("{0} was not enough there", show_bytes(memory))
+                              : objection_to(*session, order);
     if (objection.empty()) return std::move(session->outcome);
     leftovers.remove_outputs();
     if (signals.ending() != 0) return std::nullopt;

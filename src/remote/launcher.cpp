@@ -9,8 +9,14 @@ Expected<Launcher> Launcher::load(const RemoteSettings& settings) {
   Launcher chosen;
   TRY(read_builtin("remote.toml", [&](TableReader& file) {
     file.each_table("launcher", [&](TableReader& table) {
-      Launcher one{table.required_text("command"), table.text("outside"), table.text("allocation"), table.text("inside"),
-                   table.texts("unset"), table.required_text("out_of_memory"), file.required_text("missing_file"), file.texts("probes")};
+      Launcher one{table.required_text("command"),
+                   table.text("outside"),
+                   table.text("allocation"),
+                   table.text("inside"),
+                   table.texts("unset"),
+                   table.required_text("out_of_memory"),
+                   file.required_text("missing_file"),
+                   file.texts("probes")};
       if (table.required_text("id") == settings.launcher) chosen = std::move(one);
     });
   }));
@@ -21,10 +27,14 @@ Expected<Launcher> Launcher::load(const RemoteSettings& settings) {
   return chosen;
 }
 
-Expected<Words> Launcher::words(Bytes memory, const RemoteSettings& settings, const Environment& environment) const {
+Expected<Words> Launcher::words(Bytes memory, const RemoteSettings& settings,
+                                const Environment& environment) const {
   const std::map<StringRef, std::string> values{
-      {"memory", std::to_string((memory + mebibyte - 1) / mebibyte)}, {"partition", settings.partition}, {"account", settings.account},
-      {"minutes", std::to_string(settings.minutes)}, {"queue_seconds", std::to_string(settings.queue_seconds)}};
+      {"memory", std::to_string((memory + mebibyte - 1) / mebibyte)},
+      {"partition", settings.partition},
+      {"account", settings.account},
+      {"minutes", std::to_string(settings.minutes)},
+      {"queue_seconds", std::to_string(settings.queue_seconds)}};
   const bool is_inside = !allocation.empty() && environment.has(allocation);
   Words words;
   for (const std::string& word : TRY(split_shell_words(command + " " + (is_inside ? inside : outside)))) {
@@ -34,7 +44,8 @@ Expected<Words> Launcher::words(Bytes memory, const RemoteSettings& settings, co
     if (name.empty()) {
       words.push_back(word);
     } else if (value == values.end()) {
-      return fail("the launcher's command has ${{{0}}, which is none of {1}", name, llvm::join(llvm::make_first_range(values), ", "));
+      return fail("the launcher's command has ${{{0}}, which is none of {1}", name,
+                  llvm::join(llvm::make_first_range(values), ", "));
     } else if (!value->second.empty()) {
       words.push_back((before + value->second + after).str());
     }

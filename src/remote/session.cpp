@@ -36,7 +36,10 @@ class Conversation {
     output_ = TRY(Stream::pipe());
     errors_ = TRY(Stream::pipe());
     child_ = TRY(spawn(command, environment,
-                       {.input = input, .output = output_.writer(), .errors = errors_.writer(), .own_group = true,
+                       {.input = input,
+                        .output = output_.writer(),
+                        .errors = errors_.writer(),
+                        .own_group = true,
                         .signal_mask = &signals_.original_mask()}));
     output_.close_writer();
     errors_.close_writer();
@@ -47,7 +50,8 @@ class Conversation {
 
   /// Waits a little, and returns what the worker has said since.
   std::vector<Message> listen() {
-    std::array<pollfd, 3> sources{{{signals_.descriptor(), POLLIN, 0}, {output_.reader(), POLLIN, 0}, {errors_.reader(), POLLIN, 0}}};
+    std::array<pollfd, 3> sources{
+        {{signals_.descriptor(), POLLIN, 0}, {output_.reader(), POLLIN, 0}, {errors_.reader(), POLLIN, 0}}};
     ::poll(sources.data(), sources.size(), 500);
     if (signals_.take().suspend) Signals::suspend_self();
     if (int status = 0; !has_ended_ && ::waitpid(child_, &status, WNOHANG) != 0) {
@@ -85,8 +89,9 @@ class Conversation {
 
 }  // namespace
 
-Expected<Session> run_session(Words launcher, const Order& order, const Environment& environment, int queue_seconds,
-                              Signals& signals, llvm::function_ref<void(const std::string&, const TreeSample&)> observer) {
+Expected<Session> run_session(Words launcher, const Order& order, const Environment& environment,
+                              int queue_seconds, Signals& signals,
+                              llvm::function_ref<void(const std::string&, const TreeSample&)> observer) {
   append(launcher, {own_path(), helper_flag, "work"});
   Session session;
   Conversation conversation(signals, session);
@@ -100,7 +105,8 @@ Expected<Session> run_session(Words launcher, const Order& order, const Environm
       if (message.kind == "unseen") session.unseen = message.words[0];
       if (message.kind == "started") session.node = message.words[0];
       TreeSample sample;
-      if (message.kind == "look") sample = {.memory = std::strtoll(message.words[0].c_str(), nullptr, 10), .stage = message.words[1]};
+      if (message.kind == "look")
+        sample = {.memory = std::strtoll(message.words[0].c_str(), nullptr, 10), .stage = message.words[1]};
       session.peak = std::max(session.peak, sample.memory);
       if (!session.node.empty() && !session.outcome) observer(session.node, sample);
     }

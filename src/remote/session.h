@@ -18,9 +18,11 @@ struct Session {
   Bytes peak = 0;
 };
 
-/// Runs `launcher` with a worker behind it, until the answer has come, the launcher has ended or a signal asks
-/// bridle to end. A worker must start within `queue_seconds`, and keep talking. Leaves nothing running or queued.
-Expected<Session> run_session(Words launcher, const Order& order, const Environment& environment, int queue_seconds,
-                              Signals& signals, llvm::function_ref<void(const std::string& node, const TreeSample&)> observer);
+/// Runs `launcher` with a worker behind it, until the answer has come, the launcher has ended or a signal
+/// asks bridle to end. A worker must start within `queue_seconds`, and keep talking. Leaves nothing running
+/// or queued.
+Expected<Session> run_session(Words launcher, const Order& order, const Environment& environment,
+                              int queue_seconds, Signals& signals,
+                              llvm::function_ref<void(const std::string& node, const TreeSample&)> observer);
 
 }  // namespace bridle

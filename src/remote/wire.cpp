@@ -25,7 +25,9 @@ class WordReader {
   ArrayRef<std::string> rest_;
 };
 
-void add_number(Words& words, auto number) { words.push_back(std::to_string(static_cast<std::int64_t>(number))); }
+void add_number(Words& words, auto number) {
+  words.push_back(std::to_string(static_cast<std::int64_t>(number)));
+}
 
 void add_list(Words& words, const Words& list) {
   add_number(words, list.size());
@@ -35,10 +37,11 @@ void add_list(Words& words, const Words& list) {
 }  // namespace
 
 std::string sight_of(const std::string& path) {
-  struct stat status {};
+  struct stat status{};
   if (::stat(path.c_str(), &status) != 0) return "";
   // A folder's times change all through a build, and another node learns of that late.
-  return S_ISDIR(status.st_mode) ? format("folder {0}", status.st_ino) : format("{0} {1}", status.st_size, status.st_mtim.tv_sec);
+  return S_ISDIR(status.st_mode) ? format("folder {0}", status.st_ino)
+                                 : format("{0} {1}", status.st_size, status.st_mtim.tv_sec);
 }
 
 std::string write_message(const Message& message) {
@@ -56,7 +59,8 @@ std::vector<Message> take_messages(std::string& text) {
     line.split(marker).second.split(parts, ' ');
     Message message{parts.front().str(), Words(parts.size() - 1)};
     const auto decodes = [&](auto pair) { return llvm::tryGetFromHex(std::get<0>(pair), std::get<1>(pair)); };
-    if (llvm::all_of(llvm::zip(llvm::drop_begin(parts), message.words), decodes)) messages.push_back(std::move(message));
+    if (llvm::all_of(llvm::zip(llvm::drop_begin(parts), message.words), decodes))
+      messages.push_back(std::move(message));
   }
   text.erase(0, whole);
   return messages;
@@ -71,9 +75,11 @@ Words words_of_order(const Order& order) {
   add_number(words, plan.steps.size());
   for (const Words& step : plan.steps) add_list(words, step);
   add_number(words, plan.files.size());
-  for (const ScratchFile& file : plan.files) append(words, {file.path, file.contents, file.is_link ? "1" : "0"});
+  for (const ScratchFile& file : plan.files)
+    append(words, {file.path, file.contents, file.is_link ? "1" : "0"});
   add_number(words, plan.environment.size());
-  for (const auto& [name, value] : plan.environment) append(words, {name, value ? "1" : "0", value.value_or("")});
+  for (const auto& [name, value] : plan.environment)
+    append(words, {name, value ? "1" : "0", value.value_or("")});
   add_number(words, order.sights.size());
   for (const auto& [path, sight] : order.sights) append(words, {path, sight});
   return words;

@@ -22,7 +22,8 @@ std::optional<std::string> first_unseen(const Order& order) {
     if (sight == "any" ? !exists(path) : sight_of(path) != sight) return path;
   }
   make_folders(folder_of(order.plan.scratch));
-  return is_folder(folder_of(order.plan.scratch)) ? std::nullopt : std::optional(folder_of(order.plan.scratch));
+  return is_folder(folder_of(order.plan.scratch)) ? std::nullopt
+                                                  : std::optional(folder_of(order.plan.scratch));
 }
 
 }  // namespace
@@ -31,7 +32,8 @@ Expected<int> work_for_another_node(const Environment& environment) {
   std::string input;
   std::getline(std::cin, input);
   const std::vector<Message> messages = take_messages(input += '\n');
-  if (messages.empty() || messages.front().kind != "order") return fail("standard input holds no order that this bridle can read");
+  if (messages.empty() || messages.front().kind != "order")
+    return fail("standard input holds no order that this bridle can read");
   const Order order = order_from(messages.front().words);
   if (const auto path = first_unseen(order)) {
     answer({"unseen", {*path}});
@@ -50,7 +52,8 @@ Expected<int> work_for_another_node(const Environment& environment) {
     last_look = ledger_time();
     answer({"look", {std::to_string(sample.memory), sample.stage}});
   };
-  const Supervision supervision{.lease = &lease, .time_limit = order.time_limit, .name = "a compile", .observer = tell};
+  const Supervision supervision{
+      .lease = &lease, .time_limit = order.time_limit, .name = "a compile", .observer = tell};
   Expected<Outcome> outcome = run_plan(order.plan, environment, supervision, signals);
   if (made_folder) remove_tree(order.object_folder);
   if (!outcome) return outcome.takeError();

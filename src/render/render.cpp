@@ -19,8 +19,8 @@ constexpr const char* assert_shim = R"(#include_next <assert.h>
 )";
 
 bool runs_nvcc(const Command& command, const Toolchain& toolchain) {
-  return command.dialect == Dialect::nvcc ||
-         (command.dialect == Dialect::nvcc_wrapper && !toolchain.program.empty() && !command.has("--host-only"));
+  return command.dialect == Dialect::nvcc || (command.dialect == Dialect::nvcc_wrapper &&
+                                              !toolchain.program.empty() && !command.has("--host-only"));
 }
 
 Error add_aids(Command& command, const Toolchain& toolchain, Plan& plan) {

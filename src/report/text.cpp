@@ -15,13 +15,16 @@ static std::string list_of(StringRef title, const std::vector<JobTotals>& jobs) 
 
 std::string report_as_text(const BuildSummary& build) {
   constexpr size_t shown = 10;
-  std::string text = format("Build in {0}\n{1}\n", printable(build.folder), llvm::join(build.headlines(), "\n")) +
-                     list_of("Slowest", build.top(&JobTotals::ran, shown)) + list_of("Largest", build.top(&JobTotals::peak, shown));
+  std::string text =
+      format("Build in {0}\n{1}\n", printable(build.folder), llvm::join(build.headlines(), "\n")) +
+      list_of("Slowest", build.top(&JobTotals::ran, shown)) +
+      list_of("Largest", build.top(&JobTotals::peak, shown));
   if (!build.quirks.empty()) text += "\nQuirks applied:\n";
   for (const auto& [id, jobs] : build.quirks) text += format("  {0,9}  {1}\n", jobs, printable(id));
   std::string recoveries;
   for (const JobTotals& job : build.jobs) {
-    if (!job.record->failure.empty()) recoveries += format("  {0}: {1}\n", printable(job.record->name), printable(describe_recovery(job)));
+    if (!job.record->failure.empty())
+      recoveries += format("  {0}: {1}\n", printable(job.record->name), printable(describe_recovery(job)));
   }
   return recoveries.empty() ? text : text + "\nRecoveries:\n" + recoveries;
 }

@@ -15,7 +15,8 @@ int count_targets(const Command& command) {
     if (argument.is("-gencode")) targets.insert(value.split("compute_").second.take_while(llvm::isAlnum));
     if (argument.is("-arch") && value.starts_with("all")) return 8;
     if (argument.is("-arch")) targets.insert(value.split('_').second);
-    if (argument.is("--offload-arch=")) llvm::for_each(llvm::split(value, ','), [&](StringRef name) { targets.insert(name); });
+    if (argument.is("--offload-arch="))
+      llvm::for_each(llvm::split(value, ','), [&](StringRef name) { targets.insert(name); });
   }
   return static_cast<int>(targets.size());
 }
@@ -26,8 +27,8 @@ Threading Threading::of(const Command& command, const Context& context) {
   const Settings& settings = context.settings;
   const bool has_device_code = command.has_language("cuda") || command.has_language("hip");
   // A cache would take each number of threads for another command.
-  if (!settings.parallel_archs || !settings.cache.empty() || command.mode() != Mode::compile || !has_device_code ||
-      command.has("--host-only")) {
+  if (!settings.parallel_archs || !settings.cache.empty() || command.mode() != Mode::compile ||
+      !has_device_code || command.has("--host-only")) {
     return {};
   }
   const int targets = count_targets(command);

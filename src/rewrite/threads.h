@@ -10,7 +10,8 @@ struct Threading {
   int most = 1;
   std::string flag;
 
-  /// One thread where the command has one architecture, has chosen for itself, or its compiler has no such flag.
+  /// One thread where the command has one architecture, has chosen for itself, or its compiler has no such
+  /// flag.
   static Threading of(const Command& command, const Context& context);
 
   Expected<Command> apply(Command command, int threads) const;

@@ -17,10 +17,11 @@ namespace json = llvm::json;
 static bool fromJSON(const json::Value& value, Attempt& attempt, json::Path path) {
   json::ObjectMapper fields(value, path);
   std::vector<std::int64_t> samples;
-  const bool is_whole = fields && fields.map("queued", attempt.queued) && fields.map("started", attempt.started) &&
-                        fields.map("ended", attempt.ended) && fields.map("peak", attempt.peak) &&
-                        fields.map("status", attempt.status) && fields.map("gave_way", attempt.gave_way) &&
-                        fields.map("node", attempt.node) && fields.map("memory", samples);
+  const bool is_whole = fields && fields.map("queued", attempt.queued) &&
+                        fields.map("started", attempt.started) && fields.map("ended", attempt.ended) &&
+                        fields.map("peak", attempt.peak) && fields.map("status", attempt.status) &&
+                        fields.map("gave_way", attempt.gave_way) && fields.map("node", attempt.node) &&
+                        fields.map("memory", samples);
   for (size_t index = 0; index + 1 < samples.size(); index += 2)
     attempt.memory.emplace_back(attempt.started + samples[index], samples[index + 1]);
   return is_whole;
@@ -31,9 +32,10 @@ static bool fromJSON(const json::Value& value, JobRecord& record, json::Path pat
   return fields && fields.map("build", record.build) && fields.map("folder", record.folder) &&
          fields.map("name", record.name) && fields.map("status", record.status) &&
          fields.map("skipped_nvcc", record.skipped_nvcc) && fields.map("budget", record.budget) &&
-         fields.map("quirks", record.quirks) && fields.map("failure", record.failure) && fields.map("cure", record.cure) &&
-         fields.map("cost", record.cost) && fields.map("first_trial", record.first_trial) &&
-         fields.map("attempts", record.attempts) && !record.attempts.empty();
+         fields.map("quirks", record.quirks) && fields.map("failure", record.failure) &&
+         fields.map("cure", record.cure) && fields.map("cost", record.cost) &&
+         fields.map("first_trial", record.first_trial) && fields.map("attempts", record.attempts) &&
+         !record.attempts.empty();
 }
 // NOLINTEND(readability-identifier-naming, misc-use-anonymous-namespace)
 
@@ -52,7 +54,8 @@ std::string build_identity() {
   pid_t process = ::getppid();
   for (int depth = 0; process > 1 && depth < 16; ++depth) {
     const ProcessFacts facts = facts_of(process);
-    const bool builds = llvm::is_contained({"make", "gmake", "ninja", "samu", "cmake", "configure", "meson"}, facts.name);
+    const bool builds =
+        llvm::is_contained({"make", "gmake", "ninja", "samu", "cmake", "configure", "meson"}, facts.name);
     if (builds || identity.empty()) identity = format("{0} {1} {2}", facts.name, process, facts.started);
     process = facts.parent;
   }
@@ -80,8 +83,12 @@ std::string write_record(const JobRecord& record) {
   llvm::raw_string_ostream stream(line);
   json::OStream out(stream);
   out.object([&] {
-    for (const auto& [key, text] : {std::pair("build", &record.build), {"folder", &record.folder}, {"name", &record.name},
-                                    {"failure", &record.failure}, {"cure", &record.cure}, {"cost", &record.cost}}) {
+    for (const auto& [key, text] : {std::pair("build", &record.build),
+                                    {"folder", &record.folder},
+                                    {"name", &record.name},
+                                    {"failure", &record.failure},
+                                    {"cure", &record.cure},
+                                    {"cost", &record.cost}}) {
       out.attribute(key, as_text(*text));
     }
     out.attribute("status", record.status);
@@ -116,7 +123,8 @@ void Attempt::add_sample(std::int64_t time, Bytes used) {
 
 std::int64_t journal_time() {
   using std::chrono::milliseconds;
-  return std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch()).count();
+  return std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch())
+      .count();
 }
 
 void append_to_journal(JobRecord record, const StateFolders& state) {
@@ -126,7 +134,9 @@ void append_to_journal(JobRecord record, const StateFolders& state) {
   // One file for each node, as appending is atomic only there when the folder is on NFS.
   const std::string folder = state.lasting + "/journal-v1";
   const std::string path = folder + "/" + host_name();
-  const auto open = [&] { return Descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600)); };
+  const auto open = [&] {
+    return Descriptor(::open(path.c_str(), O_WRONLY | O_APPEND | O_CREAT | O_CLOEXEC, 0600));
+  };
   Descriptor file = open();
   if (!file) {
     make_folders(folder);

@@ -31,7 +31,8 @@ struct JobRecord {
   /// Zero where the job never had to look.
   Bytes budget = 0;
   Words quirks;
-  /// After a failure that was no ordinary error: "cicc crashed", "without -lineinfo", "has less debug information".
+  /// After a failure that was no ordinary error: "cicc crashed", "without -lineinfo", "has less debug
+  /// information".
   std::string failure;
   std::string cure;
   std::string cost;

@@ -17,14 +17,18 @@ class Admission {
  public:
   Admission(const Plan& plan, const Command& command, const Context& context, const Setup& setup,
             const std::string& object_folder, Signals& signals)
-      : plan_(plan), command_(command), context_(context), signals_(signals),
+      : plan_(plan),
+        command_(command),
+        context_(context),
+        signals_(signals),
         history_(context.state.lasting),
         keys_(JobKeys::of(command, context.toolchain)),
         prediction_(predict(setup)),
         threading_(setup.may_add_threads ? Threading::of(command, context) : Threading{}),
         cluster_(Cluster::for_command(command, context)),
         lease_(context, job_name(command), prediction_, setup.claim),
-        supervision_{&lease_, setup.time_limit ? setup.time_limit : context.settings.hang_seconds, job_name(command), object_folder} {}
+        supervision_{&lease_, setup.time_limit ? setup.time_limit : context.settings.hang_seconds,
+                     job_name(command), object_folder} {}
 
   Expected<Outcome> run(JobRecord& record) {
     for (;;) {
@@ -32,7 +36,8 @@ class Admission {
       const Lease::Turn turn = lease_.wait_for_turn(signals_, terms_for_leaving());
       if (turn == Lease::Turn::never) break;
       attempt.started = journal_time();
-      std::optional<Outcome> outcome = turn == Lease::Turn::here ? TRY(run_here(attempt)) : run_elsewhere(attempt);
+      std::optional<Outcome> outcome =
+          turn == Lease::Turn::here ? TRY(run_here(attempt)) : run_elsewhere(attempt);
       if (!outcome) continue;
       attempt.ended = journal_time();
       attempt.peak = outcome->peak;
@@ -57,11 +62,13 @@ class Admission {
   std::optional<Lease::Leaving> terms_for_leaving() {
     if (!cluster_) return std::nullopt;
     const RemoteSettings& settings = context_.settings.remote;
-    if (!prediction_.is_guess && prediction_.peak > lease_.budget()) return Lease::Leaving{std::nullopt, settings.jobs};
-    const bool is_short = history_.seconds(keys_).value_or(keys_.has_device_code ? short_compile_seconds : 0) < short_compile_seconds;
+    if (!prediction_.is_guess && prediction_.peak > lease_.budget())
+      return Lease::Leaving{std::nullopt, settings.jobs};
+    const bool is_short = history_.seconds(keys_).value_or(keys_.has_device_code ? short_compile_seconds
+                                                                                 : 0) < short_compile_seconds;
     if (is_short) return std::nullopt;
-    return Lease::Leaving{Milliseconds(static_cast<std::int64_t>(settings.after_seconds * 1000)), settings.jobs,
-                          [this] { return cluster_ && cluster_->is_worth_trying(); }};
+    return Lease::Leaving{Milliseconds(static_cast<std::int64_t>(settings.after_seconds * 1000)),
+                          settings.jobs, [this] { return cluster_ && cluster_->is_worth_trying(); }};
   }
 
   void learn(const Outcome& outcome, Bytes peak) {
@@ -72,7 +79,8 @@ class Admission {
   }
 
   Expected<std::optional<Outcome>> run_here(Attempt& attempt) {
-    const JobSlots slots(threading_.most > 1 ? lease_.room_for_threads(threading_.most) - 1 : 0, context_.environment);
+    const JobSlots slots(threading_.most > 1 ? lease_.room_for_threads(threading_.most) - 1 : 0,
+                         context_.environment);
     const int threads = slots.count() + 1;
     std::optional<Plan> threaded;
     if (threads > 1) {
@@ -81,9 +89,12 @@ class Admission {
     }
     threading_ = {};
     Supervision supervision = supervision_;
-    supervision.observer = [&](const TreeSample& sample) { attempt.add_sample(journal_time(), sample.memory); };
+    supervision.observer = [&](const TreeSample& sample) {
+      attempt.add_sample(journal_time(), sample.memory);
+    };
     if (cluster_) supervision.ceiling = lease_.budget();
-    Outcome outcome = TRY(run_plan(threaded ? *threaded : plan_, context_.environment, supervision, signals_));
+    Outcome outcome =
+        TRY(run_plan(threaded ? *threaded : plan_, context_.environment, supervision, signals_));
     // With threads, the largest stage is what one thread needs.
     const Bytes peak = threads > 1 ? std::max(outcome.largest_process, outcome.peak / threads) : outcome.peak;
     learn(outcome, peak);
@@ -98,7 +109,8 @@ class Admission {
   }
 
   std::optional<Outcome> run_elsewhere(Attempt& attempt) {
-    std::optional<Outcome> outcome = cluster_ ? cluster_->run(plan_, supervision_, prediction_.peak, signals_, attempt) : std::nullopt;
+    std::optional<Outcome> outcome =
+        cluster_ ? cluster_->run(plan_, supervision_, prediction_.peak, signals_, attempt) : std::nullopt;
     if (outcome) {
       learn(*outcome, outcome->peak);
     } else {
@@ -139,10 +151,12 @@ const std::string& Runner::object_folder() const {
 }
 
 Expected<Outcome> Runner::run(const Command& command, const Context& context, const Setup& setup) {
-  return run(TRY(render(command, context, scratch_path_for(context, setup.temporary_folder))), command, context, setup);
+  return run(TRY(render(command, context, scratch_path_for(context, setup.temporary_folder))), command,
+             context, setup);
 }
 
-Expected<Outcome> Runner::run(const Plan& plan, const Command& command, const Context& context, const Setup& setup) {
+Expected<Outcome> Runner::run(const Plan& plan, const Command& command, const Context& context,
+                              const Setup& setup) {
   return Admission(plan, command, context, setup, object_folder_, signals_).run(record_);
 }
 

@@ -89,46 +89,72 @@ const std::array keys{
           return Error::success();
         }},
     Key{"memory_limit", "(the machine's)", "a budget for all your compiles on the node: 1000M, 8GiB, 75%",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.memory_limit, parse_memory_limit(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.memory_limit, parse_memory_limit(value));
+        }},
     Key{"recover", "optimization", "how far recovery may go: off, retry, debug-info, optimization",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.recover = static_cast<Level>(TRY(parse_choice(value, level_names())));
           return Error::success();
         }},
     Key{"recover_trials", "40", "the most compiles that one recovery may try",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.recover_trials, parse_count(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.recover_trials, parse_count(value));
+        }},
     Key{"recover_seconds", "3600", "the most time that those compiles may take",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.recover_seconds, parse_positive(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.recover_seconds, parse_positive(value));
+        }},
     Key{"hang_seconds", "(none)", "how long a compile may run before it counts as hung",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.hang_seconds, parse_positive(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.hang_seconds, parse_positive(value));
+        }},
     Key{"cache", "none", "ccache or sccache, called after rewriting",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.cache = TRY(parse_choice(value, {"none", "ccache", "sccache"})) == 0 ? "" : value.str();
           return Error::success();
         }},
     Key{"skip_nvcc", "true", "send files with no device code to the host compiler alone: true, false",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.skip_nvcc, parse_switch(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.skip_nvcc, parse_switch(value));
+        }},
     Key{"parallel_archs", "true", "compile several architectures at once on idle cores: true, false",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.parallel_archs, parse_switch(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.parallel_archs, parse_switch(value));
+        }},
     Key{"remote", "off", "run compiles that wait or do not fit on other nodes: off, slurm, flux",
         [](Settings& settings, StringRef value, Folder) -> Error {
           settings.remote.launcher = TRY(parse_choice(value, TRY(launcher_names()))) == 0 ? "" : value.str();
           return Error::success();
         }},
     Key{"remote_command", "(the launcher's)", "a command to stand for the launcher's own",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.command, parse_command(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.command, parse_command(value));
+        }},
     Key{"remote_partition", "(the site's)", "the partition for those compiles",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.partition, parse_name(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.partition, parse_name(value));
+        }},
     Key{"remote_account", "(the user's)", "the account that they are charged to",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.account, parse_name(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.account, parse_name(value));
+        }},
     Key{"remote_jobs", "16", "the most of them in flight",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.jobs, parse_count(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.jobs, parse_count(value));
+        }},
     Key{"remote_after_seconds", "10", "how long a compile waits here before it leaves",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.after_seconds, parse_positive(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.after_seconds, parse_positive(value));
+        }},
     Key{"remote_queue_seconds", "300", "how long it waits for a node before it comes back",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.queue_seconds, parse_count(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.queue_seconds, parse_count(value));
+        }},
     Key{"remote_minutes", "60", "the time limit that it asks for",
-        [](Settings& settings, StringRef value, Folder) { return assign(settings.remote.minutes, parse_count(value)); }},
+        [](Settings& settings, StringRef value, Folder) {
+          return assign(settings.remote.minutes, parse_count(value));
+        }},
     Key{"disable", "(none)", "ids of quirks and remedies to turn off",
         [](Settings& settings, StringRef value, Folder) -> Error {
           const Words ids = split_list(value);

@@ -20,11 +20,16 @@ StringRef take_token(StringRef& text) {
   return token;
 }
 
-bool is_among(StringRef token, std::initializer_list<StringRef> set) { return llvm::is_contained(set, token); }
-bool is_class_key(StringRef token) { return is_among(token, {"struct", "class", "union", "enum", "namespace"}); }
+bool is_among(StringRef token, std::initializer_list<StringRef> set) {
+  return llvm::is_contained(set, token);
+}
+bool is_class_key(StringRef token) {
+  return is_among(token, {"struct", "class", "union", "enum", "namespace"});
+}
 
 bool is_builtin_type(StringRef token) {
-  return is_among(token, {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"});
+  return is_among(token,
+                  {"void", "bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double"});
 }
 
 /// Takes from `rest` the bracketed group that it starts with, and returns what is inside.
@@ -70,7 +75,8 @@ std::optional<std::string> builtin_types(Tokens list) {
     const Tokens one = list.take_until([](StringRef token) { return token == ","; });
     list = list.drop_front(std::min(one.size() + 1, list.size()));
     const bool is_pointer = llvm::is_contained(one, "*");
-    const bool is_sized = llvm::any_of(one, [](StringRef token) { return is_among(token, {"short", "long", "unsigned"}); });
+    const bool is_sized =
+        llvm::any_of(one, [](StringRef token) { return is_among(token, {"short", "long", "unsigned"}); });
     if (llvm::none_of(one, is_builtin_type)) return std::nullopt;
     for (const StringRef token : one) {
       if (!is_identifier(token) && token != "*") return std::nullopt;
@@ -94,7 +100,8 @@ class Scanner {
 
  private:
   void declare(StringRef name) {
-    if (is_identifier(name) && !is_builtin_type(name) && !is_class_key(name)) found_.push_back({name.str(), false, ""});
+    if (is_identifier(name) && !is_builtin_type(name) && !is_class_key(name))
+      found_.push_back({name.str(), false, ""});
   }
 
   void read_function(Tokens head) {
@@ -104,12 +111,16 @@ class Scanner {
     } else if (!head.empty() && is_identifier(head.back()) && !llvm::is_contained(head, "operator") &&
                !(head.size() > 1 && head[head.size() - 2] == ":")) {
       const bool is_template = llvm::is_contained(head, "template");
-      const bool is_inline = is_template || llvm::any_of(head, [](StringRef token) { return token.contains("inline") || token == "static"; });
-      const Tokens result = head.drop_back().drop_while([](StringRef token) { return token.starts_with("\"") || token == "extern"; });
+      const bool is_inline = is_template || llvm::any_of(head, [](StringRef token) {
+                               return token.contains("inline") || token == "static";
+                             });
+      const Tokens result = head.drop_back().drop_while(
+          [](StringRef token) { return token.starts_with("\"") || token == "extern"; });
       const auto result_type = builtin_types(result);
       const auto types = builtin_types(parameters);
       const bool is_simple = result_type && types && !is_template && !llvm::is_contained(head, "typedef");
-      found_.push_back({head.back().str(), is_inline, is_simple ? format("{0}{1}({2})", *result_type, head.back(), *types) : ""});
+      found_.push_back({head.back().str(), is_inline,
+                        is_simple ? format("{0}{1}({2})", *result_type, head.back(), *types) : ""});
     }
     rest_ = rest_.drop_until([](StringRef token) { return token == ";" || token == "{"; });
     if (!rest_.empty() && rest_.front() == "{") std::ignore = take_group(rest_, "}");

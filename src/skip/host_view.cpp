@@ -56,9 +56,12 @@ Pass read_pass(StringRef text, const Words& toolkit_folders) {
 // GCC overlooks a poisoned name in an #elif. So for the look, each macro is defined to fail where it is
 // expanded, and -dU prints its definition where it is only tested.
 std::string forbid_macros(const Names& macros) {
-  std::string text = format("#ifdef {0}\n#define __BRIDLE_PRAGMA(text) _Pragma(#text)\n"
-                            "#define {1}(name) __BRIDLE_PRAGMA(GCC error name)\n", look_macro, forbidden_mark);
-  for (const std::string& name : macros) text += format("#define {0} {1}(\"poisoned {0}\")\n", name, forbidden_mark);
+  std::string text = format(
+      "#ifdef {0}\n#define __BRIDLE_PRAGMA(text) _Pragma(#text)\n"
+      "#define {1}(name) __BRIDLE_PRAGMA(GCC error name)\n",
+      look_macro, forbidden_mark);
+  for (const std::string& name : macros)
+    text += format("#define {0} {1}(\"poisoned {0}\")\n", name, forbidden_mark);
   text += "#else\n";
   for (const std::string& name : macros) text += (poison + name + "\n").str();
   return text + "#endif\n";
@@ -72,7 +75,8 @@ Words preprocessor_flags(StringRef step) {
     const std::string& word = words[index];
     if (word == "-isystem" || word == "-D" || word == "-I") {
       flags.push_back(word + words[++index]);
-    } else if (word.starts_with("-D") || word.starts_with("-I") || word.starts_with("-m") || word.starts_with("-std=")) {
+    } else if (word.starts_with("-D") || word.starts_with("-I") || word.starts_with("-m") ||
+               word.starts_with("-std=")) {
       flags.push_back(word);
     }
   }
@@ -121,7 +125,8 @@ bool is_within_any(const std::string& path, const Words& folders) {
 Words HostView::include_folders() const {
   Words folders;
   for (StringRef flag : flags) {
-    if (flag.consume_front("-isystem") || flag.consume_front("-I")) append(folders, {absolute_path(flag), real_path(flag.str())});
+    if (flag.consume_front("-isystem") || flag.consume_front("-I"))
+      append(folders, {absolute_path(flag), real_path(flag.str())});
   }
   return folders;
 }
@@ -137,7 +142,8 @@ std::string write_prelude(StringRef host_pass, StringRef device_pass, const Word
   const Pass host = read_pass(host_pass, toolkit_folders);
   const Pass device = read_pass(device_pass, toolkit_folders);
   Names system_names;
-  for (const Declaration& declared : global_declarations(host.system_code)) system_names.insert(declared.name);
+  for (const Declaration& declared : global_declarations(host.system_code))
+    system_names.insert(declared.name);
 
   Names macros = host.toolkit_macros;
   macros.insert(device.toolkit_macros.begin(), device.toolkit_macros.end());
@@ -158,8 +164,9 @@ std::string write_prelude(StringRef host_pass, StringRef device_pass, const Word
     }
   }
 
-  std::string text = "#pragma GCC system_header\n" + llvm::join(host.includes, "\n") +
-                     "\nvoid __bridle_needs_nvcc() __attribute__((error(\"this calls a function of CUDA's\")));\n";
+  std::string text =
+      "#pragma GCC system_header\n" + llvm::join(host.includes, "\n") +
+      "\nvoid __bridle_needs_nvcc() __attribute__((error(\"this calls a function of CUDA's\")));\n";
   for (const std::string& signature : stand_ins)
     text += format("static inline {0} {{ __bridle_needs_nvcc(); __builtin_unreachable(); }\n", signature);
   // It is also GCC's name for an attribute, which libstdc++ uses. Anywhere else the bare word is an error.
@@ -175,7 +182,8 @@ Expected<std::optional<HostView>> find_host_view(const Toolchain& toolchain, con
   Words question{toolchain.program, "--dryrun", "-ccbin", toolchain.host.front()};
   append(question, nvcc_flags);
   append(question, {"-x", "cu", "-c", "probe.cu"});
-  const std::string key = "host view 1 " + file_stamp(toolchain.host.front()) + join_shell_words(toolchain.host);
+  const std::string key =
+      "host view 1 " + file_stamp(toolchain.host.front()) + join_shell_words(toolchain.host);
   std::optional<std::string> answer = toolchain.prober.recall(question, key);
   if (!answer) {
     // Another job may find it out while this one waits.

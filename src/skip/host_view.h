@@ -23,8 +23,8 @@ inline constexpr StringRef look_macro = "__BRIDLE_LOOK";
 /// Stands in the definition of each of those.
 inline constexpr StringRef forbidden_mark = "__BRIDLE_FORBIDDEN";
 
-/// Reads the view from the toolkit, once for each toolchain and set of `nvcc_flags`; `before_probing` is called
-/// where that takes a compiler's time. Nothing where this nvcc does not list a host pass.
+/// Reads the view from the toolkit, once for each toolchain and set of `nvcc_flags`; `before_probing` is
+/// called where that takes a compiler's time. Nothing where this nvcc does not list a host pass.
 Expected<std::optional<HostView>> find_host_view(const Toolchain& toolchain, const Words& nvcc_flags,
                                                  llvm::function_ref<void()> before_probing);
 

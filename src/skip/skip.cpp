@@ -27,8 +27,9 @@ struct SkipRules {
   static Expected<SkipRules> load() {
     SkipRules rules;
     TRY(read_builtin("skip.toml", [&](TableReader& file) {
-      rules = {file.texts("telltales"),    file.texts("attributes"), file.text("harmless"),   file.texts("harmless_front_end"),
-               file.text("host_compiler"), file.texts("obstacles"),  file.texts("variables"), file.texts("add")};
+      rules = {file.texts("telltales"),          file.texts("attributes"),   file.text("harmless"),
+               file.texts("harmless_front_end"), file.text("host_compiler"), file.texts("obstacles"),
+               file.texts("variables"),          file.texts("add")};
     }));
     return rules;
   }
@@ -45,20 +46,23 @@ Error check_source(const Command& command, const SkipRules& rules) {
 }
 
 Error check_command(const Command& command, const Context& context, const SkipRules& rules) {
-  if (command.aids != Aids{} || command.wants_nvcc_verbose()) return fail("the command asks for nvcc's own steps");
+  if (command.aids != Aids{} || command.wants_nvcc_verbose())
+    return fail("the command asks for nvcc's own steps");
   llvm::SmallVector<StringRef, 64> harmless;
   llvm::SplitString(rules.harmless, harmless);
   const PatternSet obstacles = TRY(PatternSet::parse(rules.obstacles, command));
   for (const Argument& argument : command.arguments) {
-    const bool is_harmless = argument.route() != Route::nvcc || llvm::is_contained(harmless, argument.option->id) ||
-                             (argument.is("-Xcudafe") && any_glob_matches(rules.harmless_front_end, argument.value));
+    const bool is_harmless =
+        argument.route() != Route::nvcc || llvm::is_contained(harmless, argument.option->id) ||
+        (argument.is("-Xcudafe") && any_glob_matches(rules.harmless_front_end, argument.value));
     if (!is_harmless || obstacles.matches(argument)) return fail("the command has {0}", argument.text());
   }
   for (const std::string& variable : rules.variables) {
     if (context.environment.has(variable) && !llvm::is_contained(command.folded_variables, variable))
       return fail("{0} is set", variable);
   }
-  if (!context.toolchain.host_is(rules.host_compiler)) return fail("the host compiler is not {0}", rules.host_compiler);
+  if (!context.toolchain.host_is(rules.host_compiler))
+    return fail("the host compiler is not {0}", rules.host_compiler);
   return Error::success();
 }
 
@@ -78,11 +82,13 @@ Error check_preprocessed(const Outcome& outcome, const HostView& view, const Ski
     const std::string place = capture("^([^:]+:[0-9]+):[0-9]*:? error", outcome.errors);
     const std::string name = capture("error: .*poisoned [^A-Za-z_]*([A-Za-z_0-9]+)", outcome.errors);
     if (!name.empty()) return fail("{0} names {1}", place, name);
-    return fail("the host compiler cannot preprocess {0} without CUDA's macros", place.empty() ? "it" : place);
+    return fail("the host compiler cannot preprocess {0} without CUDA's macros",
+                place.empty() ? "it" : place);
   }
   const Words toolkit = view.include_folders();
   for (const StringRef line : llvm::split(outcome.output, '\n')) {
-    if (line.starts_with("#define ") && line.contains(forbidden_mark)) return fail("it tests {0}", tokens_of(line)[2]);
+    if (line.starts_with("#define ") && line.contains(forbidden_mark))
+      return fail("it tests {0}", tokens_of(line)[2]);
     const auto file = line.starts_with("# 1 \"") ? marked_file(line) : std::nullopt;
     if (file && is_within_any(*file, toolkit)) return fail("it includes the toolkit's {0}", name_of(*file));
   }
@@ -101,7 +107,8 @@ Expected<HostView> view_for(const Command& command, const Context& context, Sign
   }
   std::optional<Lease> lease;
   const auto take_lease = [&] {
-    lease.emplace(context, job_name(command), Prediction{preprocessor_memory, false}, Claim::whole).wait_for_turn(signals);
+    lease.emplace(context, job_name(command), Prediction{preprocessor_memory, false}, Claim::whole)
+        .wait_for_turn(signals);
   };
   std::optional<HostView> view = TRY(find_host_view(context.toolchain, flags, take_lease));
   if (!view) return fail("this nvcc does not list a host pass");
@@ -119,7 +126,8 @@ Expected<std::string> store_prelude(const HostView& view, const Context& context
 }
 
 // In nvcc's order: the host's flags, the toolkit's, and then those that nvcc reads itself.
-Expected<Command> for_host_alone(Command command, const HostView& view, const std::string& prelude, const SkipRules& rules) {
+Expected<Command> for_host_alone(Command command, const HostView& view, const std::string& prelude,
+                                 const SkipRules& rules) {
   const Change change{"skip-nvcc", "the host compiler must see what nvcc's host pass sees", "added"};
   Words words{"--host-only"};
   append(words, rules.add);
@@ -134,9 +142,11 @@ Expected<Command> for_host_alone(Command command, const HostView& view, const st
 }
 
 Expected<Command> prove_host_only(const Command& command, const Context& context, Runner& runner) {
-  if (!context.settings.skip_nvcc) return fail("{0} turns the skip off", context.settings.origins.at("skip_nvcc"));
+  if (!context.settings.skip_nvcc)
+    return fail("{0} turns the skip off", context.settings.origins.at("skip_nvcc"));
   const SkipRules rules = TRY(SkipRules::load());
-  if (!is_regular_file(command.sources().front())) return fail("the source is not a file that can be read twice");
+  if (!is_regular_file(command.sources().front()))
+    return fail("the source is not a file that can be read twice");
   TRY(check_source(command, rules));
   TRY(check_command(command, context, rules));
   const HostView view = TRY(view_for(command, context, runner.signals()));
@@ -145,9 +155,12 @@ Expected<Command> prove_host_only(const Command& command, const Context& context
 
   Command look = alone;
   std::erase_if(look.arguments, [](const Argument& argument) {
-    return argument.is("-o") || argument.route() == Route::dependency || (argument.option != nullptr && argument.option->mode != Mode::link);
+    return argument.is("-o") || argument.route() == Route::dependency ||
+           (argument.option != nullptr && argument.option->mode != Mode::link);
   });
-  TRY(look.add({"-E", "-dU", "-Wp,-D" + look_macro.str(), "-w", "-Wfatal-errors", "-ftrack-macro-expansion=0", "-fdiagnostics-color=never"}, {}));
+  TRY(look.add({"-E", "-dU", "-Wp,-D" + look_macro.str(), "-w", "-Wfatal-errors", "-ftrack-macro-expansion=0",
+                "-fdiagnostics-color=never"},
+               {}));
   TRY(check_preprocessed(TRY(runner.run(look, context, {.least_memory = preprocessor_memory})), view, rules));
   return alone;
 }
@@ -155,14 +168,16 @@ Expected<Command> prove_host_only(const Command& command, const Context& context
 }  // namespace
 
 bool is_wrapped_compile(const Command& command, const Toolchain& toolchain) {
-  return command.dialect == Dialect::nvcc_wrapper && !toolchain.program.empty() && command.mode() == Mode::compile &&
-         command.has_language("cuda") && command.sources().size() == 1;
+  return command.dialect == Dialect::nvcc_wrapper && !toolchain.program.empty() &&
+         command.mode() == Mode::compile && command.has_language("cuda") && command.sources().size() == 1;
 }
 
 Way choose_way(const Command& command, const Context& context, Runner& runner) {
   Expected<Command> alone = prove_host_only(command, context, runner);
   if (!alone) return {std::nullopt, llvm::toString(alone.takeError())};
-  return {std::move(*alone), "neither the command nor the code that it reads names anything of CUDA's; should the host compiler fail, nvcc takes over"};
+  return {std::move(*alone),
+          "neither the command nor the code that it reads names anything of CUDA's; should the host compiler "
+          "fail, nvcc takes over"};
 }
 
 }  // namespace bridle

@@ -3,7 +3,8 @@
 set -eEu
 ulimit -c 0
 trap 'echo "stopped at line $LINENO: $BASH_COMMAND" >&2; tail -n 30 err log 2>/dev/null | cut -c 1-300 >&2' ERR
-export PATH=$PATH:$BUILD/bin
+export PATH=$PATH:$BUILD/bin:$BUILD/tests
+FIXTURES=${FIXTURES:-$HOME/.cache/bridle-fixtures}
 
 skip() {
     echo "skipped: $*"
@@ -14,9 +15,9 @@ need() {
     for program; do command -v "$program" >/dev/null || skip "$program is not installed"; done
 }
 
-# Puts that release of CUDA first on PATH: the system's, or the one that tests/install-toolkits fetched.
+# Puts that release of CUDA first on PATH: the system's, or the one that tests/run fetched.
 toolkit() {
-    local root=${TEST_TOOLKITS:-$BUILD/toolkits}/cuda-$1
+    local root=$FIXTURES/cuda-$1
     if ! nvcc --version 2>/dev/null | grep -q "release $1,"; then
         [ -x "$root/bin/nvcc" ] || skip "CUDA $1 is not installed"
         export PATH=$root/bin:$PATH CUDA_ROOT=$root NVCC_PREPEND_FLAGS=-ccbin=/usr/bin/g++
@@ -89,22 +90,6 @@ faulty() {
 }
 stage_runs() { wc -l <kit/calls; }
 
-# Builds each program in tests/differential with the skip and without it. Its name says which way it must go.
-differential() {
-    local source way
-    for source in "$TESTS"/differential/*.cpp; do
-        for way in on off; do
-            BRIDLE_SKIP_NVCC=$way "$CXX" -std=c++17 -O2 -arch=sm_80 --extended-lambda -c "$source" -o $way.o 2>err
-            "$CXX" $way.o -o $way
-            ./$way >$way.txt
-        done
-        test -s on.txt
-        diff on.txt off.txt
-        if grep -aq _fatbin on.o; then way=needs; else way=skips; fi
-        [[ $source == */$way-* ]] || { echo "$source $way nvcc" && return 1; }
-    done
-}
-
 # Builds and runs the demo project with these CMake arguments, and expects bridle to have cured it.
 demo_is_cured() {
     rm -rf demo
@@ -115,16 +100,18 @@ demo_is_cured() {
     ninja -C demo -n | grep -q 'no work'
 }
 
-# CMake's HIP language looks for ROCm's own layout, which this lays over Debian's.
-debian_hip_language() {
-    mkdir -p rocm/{bin,lib}
-    ln -s /usr/lib/llvm-15/lib/clang rocm/lib/clang
-    export CMAKE_PREFIX_PATH=$PWD/rocm
-    ln -s /usr/lib/*-linux-gnu/cmake rocm/lib/cmake
-    # shellcheck disable=SC2034
-    hip_language=(-DGPU=HIP -DLANGUAGE=HIP -DCMAKE_HIP_ARCHITECTURES=gfx90a -DCMAKE_HIP_COMPILER_ROCM_ROOT="$PWD/rocm"
-        "-DCMAKE_HIP_FLAGS=--rocm-path=/usr --hip-device-lib-path=$(echo /usr/lib/*-linux-gnu/amdgcn/bitcode)")
+# too_large_for_here NAME MIB MILLISECONDS: a source for the hog, of which history knows that it cannot fit.
+too_large_for_here() {
+    echo "$2 0" >"$1.cpp"
+    BRIDLE_REMOTE=off bridle hog -c "$1.cpp" -o "$1.o"
+    rm "$1.o"
+    echo "$2 $3" >"$1.cpp"
+    export BRIDLE_MEMORY_LIMIT=50M
 }
+
+# What only one file of cases needs is in a script of the same name.
+# shellcheck source=/dev/null
+if [ -e "$TESTS/cases/$GROUP.sh" ]; then . "$TESTS/cases/$GROUP.sh"; fi
 
 case $ROLE in
     nvcc) need nvcc && export CXX=$BUILD/bin/bridle-nvcc ;;

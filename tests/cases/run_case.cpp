@@ -1,4 +1,5 @@
-// run_case BUILD_FOLDER FILE NAME: runs one black-box case, a bash script, in a fresh folder that holds its files.
+// run_case BUILD_FOLDER FILE NAME: runs one black-box case, a bash script, in a fresh folder that holds its
+// files.
 #include <fcntl.h>
 #include <sys/wait.h>
 
@@ -35,7 +36,7 @@ Expected<Case> read_case(const std::string& path, const std::string& name) {
 
 // Whatever the caller has set for builds would change what a case observes.
 Environment without_build_settings(const Environment& environment) {
-  const Words settings{"BRIDLE_*", "NVCC_*",    "HIPCC_*", "HCC_*",    "HIP_PLATFORM=*", "HIP_COMPILE_*",
+  const Words settings{"BRIDLE_*", "NVCC_*",   "HIPCC_*", "HCC_*",    "HIP_PLATFORM=*", "HIP_COMPILE_*",
                        "OMPI_*",   "CCACHE_*", "SLURM_*", "*FLAGS=*", "CMAKE_*"};
   Words entries = environment.entries();
   std::erase_if(entries, [&](const std::string& entry) { return any_glob_matches(settings, entry); });
@@ -50,7 +51,8 @@ Expected<int> run_case(const std::string& build, const std::string& path, const 
   const Environment environment = without_build_settings(Environment::of_this_process())
                                       .with({{"BUILD", build},
                                              {"TESTS", folder_of(folder_of(path))},
-                                             {"ROLE", found.role},
+                                             {"GROUP", with_suffix(name_of(path), "")},
+{"ROLE", found.role},
                                              {"BRIDLE_STATE_DIR", root + "/state"},
                                              {"XDG_CONFIG_HOME", root + "/config"},
                                              {"TMPDIR", root + "/tmp"},

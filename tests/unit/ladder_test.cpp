@@ -58,16 +58,18 @@ struct Flags {
 };
 
 const std::array<Flags, 2> flag_kinds{
-    Flags{"nvcc",
-          {"-lineinfo", "-res-usage", "-Xptxas -v", "-Xptxas -dlcm=ca", "-Xcompiler -funroll-loops", "-restrict",
-           "-Xcompiler -gz", "-extra-device-vectorization", "-Xcompiler -mtune=generic"},
-          {"-DNDEBUG", "-Iinc", "-std=c++17", "-arch=sm_80", "-rdc=true", "-use_fast_math", "-ftz=true", "-O3",
-           "-maxrregcount=64", "-Xcompiler -fsanitize=address", "-Xcompiler -fPIC", "-Xptxas --unheard-of"}},
-    Flags{"clang++ -x hip",
-          {"-gz", "-gcolumn-info", "-Rpass=inline", "-funroll-loops", "-mllvm -amdgpu-early-inline-all=true",
-           "-mllvm -amdgpu-function-calls=false", "-ftime-report", "-mllvm -inline-threshold=9"},
-          {"-DNDEBUG", "-isystem inc", "-std=c++17", "--offload-arch=gfx90a", "-fgpu-rdc", "-ffast-math", "-O2",
-           "-munsafe-fp-atomics", "-fshort-enums", "-fsanitize=address", "-mllvm -unheard-of", "-fwrapv"}}};
+    Flags{
+        "nvcc",
+        {"-lineinfo", "-res-usage", "-Xptxas -v", "-Xptxas -dlcm=ca", "-Xcompiler -funroll-loops",
+         "-restrict", "-Xcompiler -gz", "-extra-device-vectorization", "-Xcompiler -mtune=generic"},
+        {"-DNDEBUG", "-Iinc", "-std=c++17", "-arch=sm_80", "-rdc=true", "-use_fast_math", "-ftz=true", "-O3",
+         "-maxrregcount=64", "-Xcompiler -fsanitize=address", "-Xcompiler -fPIC", "-Xptxas --unheard-of"}},
+    Flags{
+        "clang++ -x hip",
+        {"-gz", "-gcolumn-info", "-Rpass=inline", "-funroll-loops", "-mllvm -amdgpu-early-inline-all=true",
+         "-mllvm -amdgpu-function-calls=false", "-ftime-report", "-mllvm -inline-threshold=9"},
+        {"-DNDEBUG", "-isystem inc", "-std=c++17", "--offload-arch=gfx90a", "-fgpu-rdc", "-ffast-math", "-O2",
+         "-munsafe-fp-atomics", "-fshort-enums", "-fsanitize=address", "-mllvm -unheard-of", "-fwrapv"}}};
 
 struct Search {
   bool cured = false;
@@ -89,7 +91,8 @@ struct WithCompilers : Sandbox {
   }
 
   /// `crashes` gets the flags that a trial lacks. No trial may lack one that carries meaning.
-  Search search(const Flags& kind, const Words& flags, const std::function<bool(const Words&)>& crashes) const {
+  Search search(const Flags& kind, const Words& flags,
+                const std::function<bool(const Words&)>& crashes) const {
     const Call understood = must(call(kind.compiler + " " + llvm::join(flags, " ") + " -c a.cu"));
     const Rewriter rewriter = must(Rewriter::load(understood.context));
     Trial crash{true, {.status = 139}, classifier.classify({139, "", {}})};
@@ -146,9 +149,10 @@ TEST_CASE_FIXTURE(WithCompilers, "of flags that crash only together, one goes") 
   for (int round = 0; round < 100; ++round) {
     const Flags kind = dice.pick(flag_kinds);
     const Words pair = some_of(kind.expendable, dice, 2);
-    const Search result = search(kind, mixed_with_meaning(kind.expendable, kind, dice), [&](const Words& missing) {
-      return !llvm::is_contained(missing, pair[0]) && !llvm::is_contained(missing, pair[1]);
-    });
+    const Search result =
+        search(kind, mixed_with_meaning(kind.expendable, kind, dice), [&](const Words& missing) {
+          return !llvm::is_contained(missing, pair[0]) && !llvm::is_contained(missing, pair[1]);
+        });
     REQUIRE(result.dropped.size() == 1);
     REQUIRE(llvm::is_contained(pair, result.dropped[0]));
   }

@@ -26,8 +26,9 @@ TEST_CASE_FIXTURE(Node, "with no cgroup, the room is what the kernel calls avail
 }
 
 TEST_CASE_FIXTURE(Node, "Linux 3.10 has no MemAvailable") {
-  write("proc/meminfo", "MemTotal: 8388608 kB\nMemFree: 1048576 kB\nActive(file): 1048576 kB\n"
-                        "Inactive(file): 1048576 kB\nShmem: 4194304 kB\n");
+  write("proc/meminfo",
+        "MemTotal: 8388608 kB\nMemFree: 1048576 kB\nActive(file): 1048576 kB\n"
+        "Inactive(file): 1048576 kB\nShmem: 4194304 kB\n");
   CHECK(free() == 2048);
 }
 
@@ -66,12 +67,14 @@ TEST_CASE_FIXTURE(Node, "a container sees its own group at the top, with its sha
 
 TEST_CASE_FIXTURE(Node, "cgroup v1, beside a v2 tree that has no controllers") {
   write("proc/self/cgroup", "5:cpu,cpuacct:/\n4:memory:/docker/abc/job\n0::/\n");
-  write("proc/self/mountinfo", "1 0 0:1 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n"
-                               "2 0 0:2 /docker/abc /sys/fs/cgroup/my\\040memory rw - cgroup cgroup rw,memory\n");
+  write("proc/self/mountinfo",
+        "1 0 0:1 / /sys/fs/cgroup/unified rw - cgroup2 cgroup2 rw\n"
+        "2 0 0:2 /docker/abc /sys/fs/cgroup/my\\040memory rw - cgroup cgroup rw,memory\n");
   write("sys/fs/cgroup/my memory/job/memory.limit_in_bytes", "9223372036854771712\n");
   put("my memory/memory.limit_in_bytes", 2000);
   put("my memory/memory.usage_in_bytes", 1900);
-  write("sys/fs/cgroup/my memory/memory.stat", format("inactive_file 1\ntotal_inactive_file {0}\n", gibibyte));
+  write("sys/fs/cgroup/my memory/memory.stat",
+        format("inactive_file 1\ntotal_inactive_file {0}\n", gibibyte));
   CHECK(free() == 1124);
 }
 

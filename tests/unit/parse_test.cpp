@@ -19,7 +19,8 @@ Expected<Command> parse_wrapper(StringRef line) {
 }
 
 TEST_CASE("random commands parse into arguments that give the same words back") {
-  const Words alone{"-c", "-O2", "-Wall", "a.cpp", "b.o", "-lm", "-Wl,a,b", "-std=c++17", "--odd=1", "-", "-g"};
+  const Words alone{"-c",      "-O2",        "-Wall",   "a.cpp", "b.o", "-lm",
+                    "-Wl,a,b", "-std=c++17", "--odd=1", "-",     "-g"};
   const Words with_value{"-I", "-D", "-o", "-isystem", "-include", "-mllvm", "-MF", "-Xlinker", "-x"};
   Dice dice(3);
   for (int round = 0; round < 300; ++round) {
@@ -36,7 +37,8 @@ TEST_CASE("random commands parse into arguments that give the same words back") 
 }
 
 TEST_CASE("any words parse or give an error") {
-  const Words pieces{"-Xcompiler", "-Xptxas", "-o", "=", ",", "\\", "\"", "-", "@", "-arch", "-Werror", "x", ""};
+  const Words pieces{"-Xcompiler", "-Xptxas", "-o",    "=",       ",", "\\", "\"",
+                     "-",          "@",       "-arch", "-Werror", "x", ""};
   Dice dice(4);
   size_t parsed = 0;
   for (int round = 0; round < 300; ++round) {
@@ -50,7 +52,8 @@ TEST_CASE("any words parse or give an error") {
 }
 
 TEST_CASE("every spelling of an option is the same option") {
-  for (const char* line : {"-arch=sm_80", "-arch sm_80", "--gpu-architecture=sm_80", "--gpu-architecture sm_80"}) {
+  for (const char* line :
+       {"-arch=sm_80", "-arch sm_80", "--gpu-architecture=sm_80", "--gpu-architecture sm_80"}) {
     CHECK(must(parse_wrapper(line)).value_of("-arch") == "sm_80");
   }
   for (const char* line : {"-std=c++17", "--std c++17", "--std=c++17"}) {
@@ -59,17 +62,21 @@ TEST_CASE("every spelling of an option is the same option") {
 }
 
 TEST_CASE("a value is never an input") {
-  CHECK(must(parse_wrapper("-isystem x.cpp -include y.cu -o z.cc -MF w.C m.cpp")).sources() == Words{"m.cpp"});
+  CHECK(must(parse_wrapper("-isystem x.cpp -include y.cu -o z.cc -MF w.C m.cpp")).sources() ==
+        Words{"m.cpp"});
 }
 
 TEST_CASE("a host option may take its value from the next list") {
-  const Command command = must(parse_wrapper("-Xcompiler -include -Xcompiler x.h -Xcompiler=-Wall,-DA=1 m.cpp"));
+  const Command command =
+      must(parse_wrapper("-Xcompiler -include -Xcompiler x.h -Xcompiler=-Wall,-DA=1 m.cpp"));
   CHECK(command.value_of("-include") == "x.h");
   CHECK(command.last("-D")->host_only);
   CHECK(command.arguments.size() == 4);
 }
 
-TEST_CASE("a missing value is named") { CHECK(problem_of(parse_wrapper("-c m.cpp -o")) == "-o needs a value"); }
+TEST_CASE("a missing value is named") {
+  CHECK(problem_of(parse_wrapper("-c m.cpp -o")) == "-o needs a value");
+}
 
 TEST_CASE("a pattern finds an option in any spelling and inside lists") {
   const auto finds = [](StringRef pattern, StringRef line) {
@@ -97,7 +104,8 @@ TEST_CASE("response files past a limit are refused") {
   CHECK(has(problem_of(parse_wrapper("@self")), "includes itself"));
   for (int level = 0; level < 70; ++level) box.write(format("deep{0}", level), format("@deep{0}", level + 1));
   CHECK(has(problem_of(parse_wrapper("@deep0")), "limit of 64 levels"));
-  for (int level = 0; level < 40; ++level) box.write(format("fan{0}", level), format("@fan{0} @fan{0}", level + 1));
+  for (int level = 0; level < 40; ++level)
+    box.write(format("fan{0}", level), format("@fan{0} @fan{0}", level + 1));
   CHECK(has(problem_of(parse_wrapper("@fan0")), "limit of 10000 response files"));
   CHECK(has(problem_of(parse_wrapper("@/dev/zero")), "limit of 32 MiB"));
   box.write("wide", StringRef("-\0c\0", 4));

@@ -27,7 +27,9 @@ TEST_CASE("one job is always admitted") {
 
 TEST_CASE("a job is charged two thirds, or all where a kill would cost more") {
   const Room room = budget_of(8000);
-  const auto charge = [&](const Job& job, const Room& in) { return charge_for(job, room.budget, in) / mebibyte; };
+  const auto charge = [&](const Job& job, const Room& in) {
+    return charge_for(job, room.budget, in) / mebibyte;
+  };
   CHECK(charge(waiting(1, 900), room) == 600);
   CHECK(charge(running(1, 900, 700), room) == 700);
   CHECK(charge(waiting(1, 6000), room) == 6000);

@@ -18,7 +18,8 @@ TEST_CASE("the table has every option of nvcc --help, with its shape and both it
     const OptionTable::Match match = table->match(long_name);
     REQUIRE(match.spelling_length == long_name.size());
     // The help leaves some values out, so nvcc is asked.
-    const bool takes_value = rest.find_first_of("<{") != StringRef::npos || has(ask_nvcc(long_name).errors, "argument expected");
+    const bool takes_value =
+        rest.find_first_of("<{") != StringRef::npos || has(ask_nvcc(long_name).errors, "argument expected");
     CHECK((match.option->shape != Shape::flag) == takes_value);
     const StringRef short_name = rest.rsplit("(").second.split(')').first;
     if (!short_name.empty()) CHECK(table->match(short_name).option->id == match.option->id);
@@ -43,8 +44,10 @@ TEST_CASE("random text reaches the program byte for byte, through nvcc and its s
     append(line, number % 2 == 0 ? Words{macro} : Words{"-Xcompiler", join_nvcc_list({macro})});
     source += format("static_assert(same(M{0}, {1}), \"{0}\");\n", number, literal);
   }
-  box.write("m.cpp", "constexpr bool same(const char* a, const char* b) {\n"
-                     "  return *a == *b && (*a == 0 || same(a + 1, b + 1));\n}\n" + source);
+  box.write("m.cpp",
+            "constexpr bool same(const char* a, const char* b) {\n"
+            "  return *a == *b && (*a == 0 || same(a + 1, b + 1));\n}\n" +
+                source);
   const Answer answer = must(ask(box.step(join_shell_words(line)), box.environment));
   CHECK_MESSAGE(answer.succeeded, answer.errors);
 }

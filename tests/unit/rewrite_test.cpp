@@ -9,7 +9,9 @@ struct WithCuda : Sandbox {
     stub("bin/nvcc", "Cuda compilation tools, release 12.2, V12.2.140");
     stub("bin/nvidia-smi", "");
   }
-  std::string line(StringRef arguments) const { return llvm::join(step("bridle-nvcc " + arguments.str()), " "); }
+  std::string line(StringRef arguments) const {
+    return llvm::join(step("bridle-nvcc " + arguments.str()), " ");
+  }
 };
 
 TEST_CASE_FIXTURE(WithCuda, "a quirk acts only where all its conditions hold") {
@@ -64,8 +66,11 @@ TEST_CASE_FIXTURE(WithCuda, "several architectures add up, and repeats go") {
 }
 
 TEST_CASE_FIXTURE(WithCuda, "each standard gets the name that nvcc knows") {
-  const std::vector<std::pair<std::string, std::string>> names{
-      {"-std=gnu++17", "17"}, {"-std=c++1z", "17"}, {"-std=gnu++2a", "20"}, {"--c++17", "17"}, {"-std=c++23", "20"}};
+  const std::vector<std::pair<std::string, std::string>> names{{"-std=gnu++17", "17"},
+                                                               {"-std=c++1z", "17"},
+                                                               {"-std=gnu++2a", "20"},
+                                                               {"--c++17", "17"},
+                                                               {"-std=c++23", "20"}};
   for (const auto& [given, year] : names) CHECK(has(line(given + " -c a.cu"), "g++ -std=c++" + year + " "));
 }
 
@@ -116,7 +121,8 @@ TEST_CASE("Cray's CC keeps its name and its arguments, and takes quirks") {
   Sandbox box;
   const std::string compiler = box.stub("bin/CC", "Cray clang version 14.0.2");
   CHECK(box.step("CC -x hip -g -c a.cpp") == Words{compiler, "-x", "hip", "-g", "-c", "a.cpp"});
-  box.write("bridle.toml", "[[quirk]]\nid = 'a'\nwhen = { compiler = 'cray', version = '14' }\nhost_only = '-g'");
+  box.write("bridle.toml",
+            "[[quirk]]\nid = 'a'\nwhen = { compiler = 'cray', version = '14' }\nhost_only = '-g'");
   box.set("BRIDLE_ARCH", "gfx90a");
   CHECK(box.step("CC -x hip -g -c a.cpp") ==
         Words{compiler, "-x", "hip", "-Xarch_host", "-g", "-c", "a.cpp", "--offload-arch=gfx90a"});

@@ -26,7 +26,8 @@ TEST_CASE("a real shell reads quoted words as they were") {
   Dice dice(2);
   Words words;
   for (int round = 0; round < 300; ++round) append(words, awkward_words(dice));
-  const Answer answer = must(ask({"/bin/sh", "-c", "printf '%s|' " + join_shell_words(words)}, Environment()));
+  const Answer answer =
+      must(ask({"/bin/sh", "-c", "printf '%s|' " + join_shell_words(words)}, Environment()));
   CHECK(answer.output == llvm::join(words, "|") + "|");
 }
 
