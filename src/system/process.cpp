@@ -111,6 +111,18 @@ ProcessFacts facts_of(pid_t process) {
   return facts;
 }
 
+bool is_called_by(const Words& names) {
+  const pid_t parent = ::getppid();
+  for (const pid_t caller : {parent, facts_of(parent).parent}) {
+    const std::string line = read_start(format("/proc/{0}/cmdline", caller));
+    llvm::SmallVector<StringRef> words;
+    // A script follows its interpreter and, at most, one option.
+    StringRef(line).split(words, '\0', 3);
+    if (llvm::any_of(words, [&](StringRef word) { return llvm::is_contained(names, name_of(word)); })) return true;
+  }
+  return false;
+}
+
 bool is_stopped(pid_t process) {
   const std::string status = read_start(format("/proc/{0}/stat", process));
   return StringRef(status).rsplit(") ").second.starts_with_insensitive("T");

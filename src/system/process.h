@@ -45,6 +45,9 @@ struct ProcessFacts {
 /// Empty for a process that has ended or is hidden.
 ProcessFacts facts_of(pid_t process);
 
+/// Whether one of these programs or scripts started this process, directly or through an MPI wrapper.
+bool is_called_by(const Words& names);
+
 /// True while a signal or a debugger holds the process.
 bool is_stopped(pid_t process);
 

@@ -2,6 +2,7 @@
 
 #include "expand/words.h"
 #include "system/files.h"
+#include "system/process.h"
 #include "system/programs.h"
 #include "toolchain/cuda.h"
 #include "toolchain/rocm.h"
@@ -131,7 +132,8 @@ Expected<Call> pass_through(const Catalog& catalog, const std::string& program, 
 Error find_cuda_programs(Call& call, ArrayRef<std::string> root_variables, const Environment& environment) {
   Toolchain& toolchain = call.context.toolchain;
   const Mode mode = call.command.mode();
-  const bool host_alone = call.command.has("--host-only") || call.command.has("--host-version");
+  const bool host_alone = call.command.has("--host-only") || call.command.has("--host-version") ||
+                          (mode == Mode::query && is_called_by(toolchain.catalog.want_host_banner));
   if (mode != Mode::query || host_alone) toolchain.host = TRY(find_host_compiler(call.command, environment));
   if (host_alone || mode == Mode::host_query) {
     toolchain.role = toolchain.catalog.role("host");

@@ -14,6 +14,7 @@ Expected<Catalog> Catalog::load() {
                                table.choice<Dialect>("dialect", dialects), table.texts("compilers"),
                                table.texts("tables"), table.texts("defaults"), table.texts("translations")});
     });
+    catalog.want_host_banner = file.texts("want_host_banner");
     catalog.banners = file.pairs("banners");
     file.each_table("rocm", [&](TableReader& table) {
       const auto range = [&](StringRef key) { return llvm::cantFail(VersionRange::parse(table.text(key))); };

@@ -24,6 +24,8 @@ struct Catalog {
   std::vector<Role> roles;
   /// For each compiler, a pattern that finds its version in what --version prints.
   std::vector<std::pair<std::string, std::string>> banners;
+  /// Programs whose --version a wrapper leaves to the host compiler.
+  Words want_host_banner;
 
   /// The releases of ROCm that bridle has data on, and those with each habit.
   VersionRange rocm_known;

@@ -25,6 +25,14 @@ TEST_CASE("one job is always admitted") {
   CHECK(next_to_start({stopped, waiting(2, 900)}, budget_of(1000), 3) == 1);
 }
 
+TEST_CASE("threads take only the cores and memory that no other job wants") {
+  CHECK(threads_for({running(1, 800, 0)}, 0, 3, budget_of(9000)) == 3);
+  CHECK(threads_for({running(1, 800, 0)}, 0, 3, budget_of(2000)) == 2);
+  CHECK(threads_for({running(1, 800, 0), waiting(2, 900)}, 0, 3, budget_of(2000)) == 1);
+  std::vector<Job> busy(7, running(1, 10, 10));
+  CHECK(threads_for(busy, 0, 3, budget_of(9000)) == 2);
+}
+
 TEST_CASE("a job is charged two thirds, or all where a kill would cost more") {
   const Room room = budget_of(8000);
   const auto charge = [&](const Job& job, const Room& in) {

@@ -1,0 +1,30 @@
+"""A recipe for Spack 1.0 and later. It builds the main branch of the checkout that holds it."""
+
+from pathlib import Path
+
+from spack.package import EnvironmentModifications, depends_on, license, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+
+class Bridle(CMakePackage):  # type: ignore[misc]
+    """A compiler wrapper that sees GPU builds through, in place of nvcc_wrapper or hipcc."""
+
+    git = Path(__file__).resolve().parents[6].as_uri()
+    license("Apache-2.0")
+    version("main", branch="main")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.20:", type="build")
+    # All three end up inside the program, which needs none of them to run.
+    depends_on("llvm@19:", type="build")
+    depends_on("boost@1.81:", type="build")
+    depends_on("tomlplusplus@3.3:", type="build")
+
+    def cmake_args(self) -> list[str]:
+        # Few sites have a static libc.
+        return [self.define("BUILD_TESTING", False), self.define("BRIDLE_STATIC", False)]
+
+    def setup_run_environment(self, env: EnvironmentModifications) -> None:
+        env.prepend_path("PATH", self.prefix.libexec.bridle)
+        env.set("CMAKE_TOOLCHAIN_FILE", self.prefix.share.bridle.join("toolchain.cmake"))

@@ -1,0 +1,3 @@
+repo:
+  namespace: bridle
+  api: v2.0
