@@ -248,11 +248,9 @@ std::optional<Milliseconds> Lease::report(const TreeSample& sample) {
 
 void Lease::queue_again(Bytes reached) {
   Job& job = entry_.job;
-  job.predicted = std::max(job.predicted / std::exchange(threads_, 1), reached * 5 / 4);
+  job.predicted /= std::exchange(threads_, 1);
   if (std::exchange(job.passage, Passage::none) == Passage::taken && publish()) nudge_next_to_leave();
-  job.claim = std::max(job.claim, Claim::whole);
-  job.started = job.used = 0;
-  job.idle = job.stopped = false;
+  job = queued_again(job, reached);
   store_text(entry_.stage, "");
 }
 

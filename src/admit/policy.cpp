@@ -87,6 +87,14 @@ std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room) {
   return youngest;
 }
 
+Job queued_again(Job job, Bytes reached) {
+  job.predicted = std::max(job.predicted, reached * 5 / 4);
+  job.claim = std::max(job.claim, Claim::whole);
+  job.started = job.used = 0;
+  job.idle = job.stopped = false;
+  return job;
+}
+
 int threads_for(ArrayRef<Job> jobs, size_t index, int most, const Room& room) {
   const Job& job = jobs[index];
   const Bytes capacity = capacity_for(jobs, room);

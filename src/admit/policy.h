@@ -61,6 +61,9 @@ std::optional<size_t> next_to_start(ArrayRef<Job> jobs, const Room& room, std::i
 /// The running job that must end and queue again, if any.
 std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room);
 
+/// What becomes of a job that gave way when it had `reached` that much. It keeps its place in the queue.
+Job queued_again(Job job, Bytes reached);
+
 /// How many threads the running job at `index` can have, each as large as the job, on cores and memory that
 /// no other job is waiting for.
 int threads_for(ArrayRef<Job> jobs, size_t index, int most, const Room& room);

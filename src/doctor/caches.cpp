@@ -6,7 +6,8 @@ namespace bridle {
 namespace {
 
 // A cache in front hashes the command before bridle changes it, and keeps whatever comes back.
-void warn_of_launcher(const std::string& launcher, const std::string& origin, Findings& findings) {
+void warn_of_launcher(const std::string& launcher, const std::string& origin, bool preprocessing_tells_all,
+                      Findings& findings) {
   const std::string name = name_of(StringRef(launcher).split(';').first);
   if (name == "sccache") {
     findings.problem(format("sccache stands in front of bridle ({0}), where it cannot see quirks, appended "
@@ -17,7 +18,8 @@ void warn_of_launcher(const std::string& launcher, const std::string& origin, Fi
     findings.problem(format("ccache stands in front of bridle ({0}); it follows edits to code, but can miss "
                             "a changed quirk, appended flag or toolkit",
                             origin),
-                     "take the launcher out and set BRIDLE_CACHE=ccache, or set CCACHE_NODIRECT=1");
+                     format("take the launcher out and set BRIDLE_CACHE=ccache{0}",
+                            preprocessing_tells_all ? ", or set CCACHE_NODIRECT=1" : ""));
   }
 }
 
@@ -40,9 +42,12 @@ void examine_caches(const Patient& patient, Findings& findings) {
     const bool reaches_bridle = compiler.empty() || is_bridle(compiler) ||
                                 name_of(compiler).starts_with("mpi") ||
                                 StringRef(launcher).contains("bridle");
-    const bool is_safe = name_of(launcher) == "ccache" && patient.environment.has("CCACHE_NODIRECT") &&
-                         StringRef(compiler).contains("nvcc_wrapper");
-    if (reaches_bridle && !is_safe) warn_of_launcher(launcher, name, findings);
+    // Only in this role does -E end with a digest of the final command.
+    const bool preprocessing_tells_all =
+        llvm::is_contained({"nvcc_wrapper", "bridle-nvcc"}, name_of(compiler));
+    const bool is_safe = name_of(launcher) == "ccache" && preprocessing_tells_all &&
+                         patient.environment.has("CCACHE_NODIRECT");
+    if (reaches_bridle && !is_safe) warn_of_launcher(launcher, name, preprocessing_tells_all, findings);
   }
 }
 

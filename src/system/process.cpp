@@ -118,7 +118,8 @@ bool is_called_by(const Words& names) {
     llvm::SmallVector<StringRef> words;
     // A script follows its interpreter and, at most, one option.
     StringRef(line).split(words, '\0', 3);
-    if (llvm::any_of(words, [&](StringRef word) { return llvm::is_contained(names, name_of(word)); })) return true;
+    if (llvm::any_of(words, [&](StringRef word) { return llvm::is_contained(names, name_of(word)); }))
+      return true;
   }
   return false;
 }

@@ -52,7 +52,7 @@ Expected<int> run_case(const std::string& build, const std::string& path, const 
                                       .with({{"BUILD", build},
                                              {"TESTS", folder_of(folder_of(path))},
                                              {"GROUP", with_suffix(name_of(path), "")},
-{"ROLE", found.role},
+                                             {"ROLE", found.role},
                                              {"BRIDLE_STATE_DIR", root + "/state"},
                                              {"XDG_CONFIG_HOME", root + "/config"},
                                              {"TMPDIR", root + "/tmp"},

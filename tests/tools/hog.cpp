@@ -1,6 +1,6 @@
 // hog [FLAGS...] -c SOURCE -o OBJECT: stands in for a compiler where only its memory, time and output matter.
-// SOURCE holds "MIB MILLISECONDS". It grows to that size at about 1 GiB/s, and computes for that long. The object
-// is "begun" while it works and "begun and whole" afterwards.
+// SOURCE holds "MIB MILLISECONDS". It grows to that size at about 1 GiB/s, and computes for that long. The
+// object is "begun" while it works and "begun and whole" afterwards.
 #include <chrono>
 #include <ctime>
 #include <fstream>
@@ -26,7 +26,8 @@ int main(int count, char** arguments) {
     memory.emplace_back(1 << 20, 'x');
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   }
-  for (const std::clock_t start = std::clock(); std::clock() - start < milliseconds * (CLOCKS_PER_SEC / 1000);) {
+  for (const std::clock_t start = std::clock();
+       std::clock() - start < milliseconds * (CLOCKS_PER_SEC / 1000);) {
   }
   output << " and whole\n" << std::flush;
   return output ? 0 : 1;

@@ -1,0 +1,118 @@
+"""bridle's speed beside nvcc_wrapper from Debian's Trilinos source package, and beside Debian's hipcc."""
+
+import json
+import os
+import shutil
+import statistics
+from pathlib import Path
+
+from common import TESTS, Words, output_of, run_parts, seconds_for, show_ratio
+
+SIXTY_FLAGS = [
+    *(f"-I/opt/project/packages/part{index}/src" for index in range(30)),
+    *(f"-DHAVE_FEATURE_{index}=1" for index in range(18)),
+    *"-O3 -g -fPIC -std=c++17 -Wall -Wextra -Wshadow -Wsign-compare -Wuninitialized -pthread -DNDEBUG".split(),
+]
+PACKAGES = ["Kokkos", "Sacado", "TeuchosCore", "TeuchosParser", "TeuchosParameterList"]
+
+
+def fixture(*tool: str) -> Path:
+    return Path(output_of([TESTS / "tools" / tool[0], *tool[1:]]).strip())
+
+
+def peer_wrapper() -> Path:
+    return fixture("trilinos-source") / "packages/kokkos/bin/nvcc_wrapper"
+
+
+def median_milliseconds(commands: list[Words], runs: int, **variables: str) -> list[float]:
+    """Takes the commands in turn, so that a change in the machine's speed meets all alike."""
+    times = [[1000 * seconds_for(command, **variables) for command in commands] for _ in range(runs + 1)]
+    return [statistics.median(column) for column in zip(*times[1:])]
+
+
+def instant_compiler(build: Path, real: Path, *names: str) -> dict[str, str]:
+    """Makes bin/NAME a compiler that returns at once, and gives the variables that lead the wrappers to it."""
+    Path("bin").mkdir(exist_ok=True)
+    for name in names:
+        shutil.copy(build / "tests/instant", f"bin/{name}")
+    Path("main.cpp").write_text("__global__ void kernel() {}\n")
+    here = os.getcwd()
+    return {
+        "REAL_COMPILER": str(real),
+        "PATH": f"{here}/bin:{os.environ['PATH']}",
+        "CUDA_ROOT": here,
+        "HIP_CLANG_PATH": f"{here}/bin",
+    }
+
+
+def real_nvcc() -> Path:
+    return Path(shutil.which("nvcc") or "nvcc").resolve()
+
+
+def own_cost(build: Path, rounds: int) -> None:
+    clang = Path(output_of(["hipconfig", "--hipclangpath"]).strip()) / "clang++-15"
+    for role, peer, real, names, flag in [
+        ("nvcc", peer_wrapper(), real_nvcc(), ["nvcc"], "-arch=sm_80"),
+        ("hipcc", Path("/usr/bin/hipcc"), clang, ["clang++", "clang++-15", "clang-15"], "--offload-arch=gfx90a"),
+    ]:
+        variables = instant_compiler(build, real, *names)
+        compilers = [build / "tests/instant", peer, build / f"bin/bridle-{role}"]
+        commands: list[Words] = [[name, *SIXTY_FLAGS, flag, "-c", "main.cpp", "-o", "main.o"] for name in compilers]
+        floor, theirs, ours = median_milliseconds(commands, 100 * rounds, **variables)
+        show_ratio(f"own cost beside {peer.name}", theirs - floor, ours - floor, "ms")
+
+
+def arguments(build: Path, rounds: int) -> None:
+    variables = instant_compiler(build, real_nvcc(), "nvcc")
+    commands: list[Words] = []
+    for count in (10_000, 100_000):
+        kinds = ["-DMACRO_", "-I/folder/", "-Wwarning-", "-UOTHER_"]
+        Path(f"{count}.rsp").write_text("".join(f"{kinds[index % 4]}{index}\n" for index in range(count)))
+        commands.append([build / "bin/bridle-nvcc", f"@{count}.rsp", "-arch=sm_80", "-c", "main.cpp", "-o", "main.o"])
+    fewer, more = median_milliseconds(commands, 10 * rounds, **variables)
+    print(f"10,000 arguments {fewer:.0f} ms, 100,000 arguments {more:.0f} ms, ratio {more / fewer:.1f}")
+
+
+def architectures(build: Path, rounds: int) -> None:
+    Path("main.cpp").write_text((TESTS / "bench/mixed/heavy.cpp.in").read_text().replace("@INDEX@", "1"))
+    flags = "-std=c++17 -O2 -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -c main.cpp"
+    commands: list[Words] = [[wrapper, *flags.split()] for wrapper in (peer_wrapper(), build / "bin/bridle-nvcc")]
+    theirs, ours = median_milliseconds(commands, 2 * rounds)
+    show_ratio("two architectures", theirs / 1000, ours / 1000)
+
+
+def seconds_of_objects(folder: str) -> dict[str, float]:
+    rows = [line.split("\t") for line in Path(folder, ".ninja_log").read_text().splitlines()[1:]]
+    return {row[3]: (int(row[1]) - int(row[0])) / 1000 for row in rows if row[3].endswith("pp.o")}
+
+
+def trilinos(build: Path, _rounds: int) -> None:
+    cuda = fixture("cuda-toolkit", "11.8")
+    variables = {"PATH": f"{cuda}/bin:{os.environ['PATH']}", "CUDA_ROOT": str(cuda)}
+    variables["NVCC_WRAPPER_DEFAULT_COMPILER"] = "g++-11"
+    configure: Words = ["cmake", "-S", fixture("trilinos-source"), "-GNinja", "-DCMAKE_C_COMPILER=gcc-11"]
+    configure += [f"-DTrilinos_ENABLE_{name}=ON" for name in PACKAGES]
+    configure += [f"-DTrilinos_ENABLE_{name}=OFF" for name in ("ALL_OPTIONAL_PACKAGES", "Fortran")]
+    configure += [f"-DTPL_ENABLE_{name}=OFF" for name in ("CUBLAS", "CUSPARSE", "CUSOLVER")]
+    configure += ["-DTPL_ENABLE_CUDA=ON", f"-DCUDA_TOOLKIT_ROOT_DIR={cuda}"]
+    configure += ["-DKokkos_ARCH_VOLTA70=ON", "-DKokkos_ENABLE_CUDA_LAMBDA=ON"]
+    sides = {
+        "peer": [f"-DCMAKE_CXX_COMPILER={peer_wrapper()}", "-DKokkos_ENABLE_CUDA=ON"],
+        "own": [f"-DCMAKE_CXX_COMPILER={build}/bin/bridle-nvcc", f"--toolchain={build}/share/bridle/toolchain.cmake"],
+    }
+    theirs, ours = (seconds_for([*configure, *flags, "-B", side], **variables) for side, flags in sides.items())
+    show_ratio("Trilinos's configure step", theirs, ours)
+    jobs = f"-j{len(os.sched_getaffinity(0))}"
+    theirs, ours = (seconds_for(["ninja", "-C", side, jobs], **variables) for side in sides)
+    show_ratio("its first build", theirs, ours)
+    theirs, ours = (
+        sum(seconds for name, seconds in seconds_of_objects(side).items() if "packages/kokkos/" in name)
+        for side in sides
+    )
+    show_ratio("its Kokkos files", theirs, ours)
+    report = json.loads(output_of([build / "bin/bridle", "report", "--json", "own"]))
+    print(f"{sum(job['skipped_nvcc'] for job in report['jobs'])} of {len(seconds_of_objects('own'))} files skipped nvcc")
+
+
+if __name__ == "__main__":
+    run_parts({part.__name__: part for part in (own_cost, arguments, architectures, trilinos)}, rounds=1)
