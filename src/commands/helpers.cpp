@@ -17,11 +17,13 @@
 namespace bridle {
 namespace {
 
-Error append_digest(const std::string& list, StringRef scratch, StringRef flags, const std::string& output) {
+Error append_digest(const std::string& list, StringRef scratch, StringRef flags, StringRef base, const std::string& output) {
   std::string text;
   for (const std::string& path : prerequisites_in(TRY(read_file(list)))) {
     if (StringRef(path).starts_with(scratch) || !is_regular_file(path)) continue;
-    text += format("# 1 \"{0}\"\n/* {1} */\n", escape_each(path, "\\\""), digest(TRY(read_file(path))));
+    StringRef name = path;
+    name.consume_front(base);
+    text += format("# 1 \"{0}\"\n/* {1} */\n", escape_each(name, "\\\""), digest(TRY(read_file(path))));
   }
   text += format("/* flags {0} */\n", flags);
   if (output != "-")
@@ -133,8 +135,8 @@ Expected<int> stand_in_for_host(const Words& arguments, const Environment& envir
 
 Expected<int> run_helper(ArrayRef<std::string> words, const Environment& environment) {
   if (words.size() == 1 && words[0] == "work") return work_for_another_node(environment);
-  if (words.size() == 5 && words[0] == "digest") {
-    TRY(append_digest(words[1], words[2], words[3], words[4]));
+  if (words.size() == 6 && words[0] == "digest") {
+    TRY(append_digest(words[1], words[2], words[3], words[4], words[5]));
   } else if (words.size() == 3 && words[0] == "forget-scratch") {
     TRY(forget_scratch(words[1], words[2]));
   } else if (words.size() == 3 && words[0] == "unpack") {

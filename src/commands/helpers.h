@@ -5,7 +5,7 @@
 namespace bridle {
 
 /// The small jobs that bridle does as steps of a plan, so that a printed plan can be pasted whole:
-///   digest LIST SCRATCH FLAGS OUTPUT   appends a line marker and a digest for each file in the rule LIST
+///   digest LIST SCRATCH FLAGS BASE OUTPUT   appends the name, less BASE, and a digest of each file in LIST
 ///   forget-scratch RULES SCRATCH       takes the scratch folder's files out of a dependency file
 ///   unpack ARCHIVE LIST                extracts the members with HIP code, and lists what the link needs
 ///   work                               runs the plan that another node sends; see remote/worker.h

@@ -101,7 +101,9 @@ Expected<int> link_command(const Words& words, const Environment& environment) {
   const std::string prefix = folder_of(folder_of(own_path()));
   if ((folder + prefix).find_first_of(":\n") != std::string::npos)
     return fail("a folder on PATH cannot have a colon or a line break in its name");
-  const Module module{folder, prefix + "/share/man", folder + "/" + TRY(wrapper_for(options, environment)),
+  // MPI's wrappers part their variable at blanks, so then PATH must find the link.
+  const std::string place = folder.find_first_of(" \t") == std::string::npos ? folder + "/" : "";
+  const Module module{folder, prefix + "/share/man", place + TRY(wrapper_for(options, environment)),
                       prefix + "/share/bridle/toolchain.cmake"};
   Words names{"bridle", "bridle-nvcc", "bridle-hipcc", "nvcc_wrapper", "hipcc", "nvcc"};
   const std::string more = options.has("--also") ? options.values.at("--also") : "";

@@ -31,8 +31,8 @@ bool probe(const Words& compiler, const Environment& environment, Findings& find
   append(command, {"-c", folder + "/probe.cpp", "-o", folder + "/probe.o"});
   const auto compile = [&]() -> Expected<Answer> {
     TRY(replace_file(folder + "/probe.cpp",
-                     "#if defined(__CUDACC__) || defined(__HIP__)\n__attribute__((global)) void kernel() {} "
-                     "// __global__\n#endif\n"));
+                     "#ifdef __HIP__\n#include <hip/hip_runtime.h>\n#endif\n"
+                     "#if defined(__CUDACC__) || defined(__HIP__)\n__global__ void kernel() {}\n#endif\n"));
     // With a state of its own, the probe is no part of the last build's report.
     return ask(command,
                environment.with({{"LC_ALL", "C"}, {"BRIDLE_RECOVER", "off"}, {"BRIDLE_STATE_DIR", folder}}));

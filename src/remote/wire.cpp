@@ -70,7 +70,7 @@ Words words_of_order(const Order& order) {
   const Plan& plan = order.plan;
   Words words{order.folder, order.object_folder, plan.scratch};
   add_number(words, order.time_limit.value_or(0) * 1000);
-  for (const bool flag : {plan.larger_stack, plan.owns_temporary_files}) add_number(words, flag);
+  for (const bool flag : {plan.larger_stack, plan.is_cached}) add_number(words, flag);
   add_list(words, plan.outputs);
   add_number(words, plan.steps.size());
   for (const Words& step : plan.steps) add_list(words, step);
@@ -91,7 +91,7 @@ Order order_from(const Words& words) {
   Plan& plan = order.plan;
   for (std::string* text : {&order.folder, &order.object_folder, &plan.scratch}) *text = in.text();
   if (const std::int64_t limit = in.number(); limit > 0) order.time_limit = static_cast<double>(limit) / 1000;
-  for (bool* flag : {&plan.larger_stack, &plan.owns_temporary_files}) *flag = in.number() != 0;
+  for (bool* flag : {&plan.larger_stack, &plan.is_cached}) *flag = in.number() != 0;
   plan.outputs = in.list();
   plan.steps.resize(in.count());
   for (Words& step : plan.steps) step = in.list();

@@ -26,7 +26,7 @@ Words source_words(const Argument& source) {
 
 bool is_for_host(const Argument& argument, const Command& command) {
   if (argument.route() == Route::nvcc)
-    return argument.is("-dc") || argument.is("-dw") || argument.is("-noeh");
+    return argument.is("-dc") || argument.is("-dw") || argument.is("-noeh") || argument.is("--version");
   return argument.route() != Route::own && !command.names_language(argument);
 }
 

@@ -67,6 +67,15 @@ bool is_flag(const Argument& argument, const Command& command) {
   return !names_mode && !argument.is("-o") && !is_macro(argument) && !command.names_language(argument);
 }
 
+// A cache can take the top of the checkout out of an include folder only where it sees the option.
+bool nvcc_can_carry_folders(const Command& command) {
+  return llvm::none_of(command.arguments, [](const Argument& argument) {
+    const StringRef folder = argument.value;
+    return argument.is("-I") &&
+           (argument.host_only || troubles_nvcc(folder) || folder.find_first_of(",=") != StringRef::npos);
+  });
+}
+
 Words mode_words(const Command& command) {
   const Mode mode = command.mode();
   if (mode == Mode::assemble) return {"-c", "-Xcompiler", "-S"};
@@ -166,6 +175,7 @@ Words nvcc_flags(const Command& command, const Toolchain& toolchain, Plan& plan,
   const bool stands_in = name_of(folder_of(named_host)) == stand_in_folder;
   Words words{"-ccbin", stands_in ? named_host : toolchain.host.front()};
   Words host(toolchain.host.begin() + 1, toolchain.host.end());
+  const bool shows_folders = plan.is_cached && nvcc_can_carry_folders(command);
   for (const Argument& argument : command.arguments) {
     if (!is_flag(argument, command)) continue;
     const Route route = argument.route();
@@ -173,6 +183,8 @@ Words nvcc_flags(const Command& command, const Toolchain& toolchain, Plan& plan,
       const bool is_awkward = troubles_nvcc(argument.value) || StringRef(argument.value).contains(',');
       if (has_source)
         append(words, {"-include", is_awkward ? stand_in_for(argument.value, ".h", plan) : argument.value});
+    } else if (argument.is("-I") && shows_folders) {
+      words.push_back("-I" + argument.value);
     } else if (argument.is("-v") && is_verbose && !argument.host_only) {
       words.emplace_back("-v");
     } else if (argument.is("-x") || route == Route::host || (route == Route::include && has_source)) {
@@ -191,7 +203,10 @@ Words nvcc_flags(const Command& command, const Toolchain& toolchain, Plan& plan,
   if (total_size(host) > max_stage_flags) {
     host = {"@" + plan.add_file(format("{0}.rsp", plan.files.size()), join_response_file(host))};
   }
-  if (!host.empty()) append(words, {"-Xcompiler", join_nvcc_list(host)});
+  if (host.empty()) return words;
+  // ccache would take a separate value for an option of its own, and move it.
+  const std::string list = join_nvcc_list(host);
+  append(words, plan.is_cached ? Words{"-Xcompiler=" + list} : Words{"-Xcompiler", list});
   return words;
 }
 

@@ -23,8 +23,8 @@ struct Plan {
   /// What must not outlive a failure.
   Words outputs;
   bool larger_stack = false;
-  /// False where a step may start a server that outlives the scratch folder.
-  bool owns_temporary_files = true;
+  /// The last step runs through a cache, which may start a server that outlives the scratch folder.
+  bool is_cached = false;
 
   /// The path of a scratch file that a step will write.
   std::string scratch_path(const std::string& name);

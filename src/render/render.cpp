@@ -65,18 +65,18 @@ Error render_steps(const Command& command, const Context& context, Plan& plan) {
 
 // A cache keys on what -E prints, and nvcc -E shows the device pass alone. So this writes a digest of the
 // flags and of every file that either pass reads.
-Error add_digest_steps(const Command& command, const Context& context, const std::string& output,
+Error add_digest_steps(const Command& command, const Context& context, const std::string& base, const std::string& output,
                        Plan& plan) {
   const std::string list = plan.scratch_path("both-passes.d");
   TRY(render_steps(dependency_listing(command, list), context, plan));
-  std::string flags = file_stamp(context.toolchain.program);
+  std::string flags = context.toolchain.title();
   for (const Argument& argument : command.arguments) {
     const bool names_files = argument.is_input() || argument.is("-o") || argument.is("-I") ||
                              argument.is("-isystem") || argument.is("-ccbin") ||
                              argument.route() == Route::dependency;
     if (!names_files) flags += join_shell_words(argument.words()) + "\n";
   }
-  plan.add_helper_step({"digest", list, plan.scratch, digest(flags), output});
+  plan.add_helper_step({"digest", list, plan.scratch, digest(flags), base, output});
   return Error::success();
 }
 
@@ -95,14 +95,16 @@ Error render_through_cache(const Command& command, const Context& context, Plan&
   if (!cache) return fail("cannot find {0} on PATH (from {1})", name, context.settings.origins.at("cache"));
   if (runs_nvcc(command, context.toolchain) && command.has_language("cuda")) {
     const std::string key = plan.scratch_path("cache-key");
-    TRY(add_digest_steps(command, context, key, plan));
+    // Users share results by leaving the top of their checkouts out of the key.
+    const std::string base = context.environment.get(StringRef(name).upper() + "_BASEDIR");
+    TRY(add_digest_steps(command, context, base, key, plan));
     const std::string variable = StringRef(name).upper() + "_EXTRAFILES";
     plan.environment[variable] =
         context.environment.has(variable) ? context.environment.get(variable) + ":" + key : key;
   }
+  plan.is_cached = true;
   TRY(render_steps(command, context, plan));
   plan.steps.back().insert(plan.steps.back().begin(), *cache);
-  plan.owns_temporary_files = false;
   return Error::success();
 }
 
@@ -111,7 +113,7 @@ Expected<Plan> finish_plan(const Command& command, const Context& context, Plan 
                          command.sources().size() == 1 && command.aids == Aids{};
   TRY(is_cached ? render_through_cache(command, context, plan) : render_steps(command, context, plan));
   if (wants_digest(command, context.toolchain)) {
-    TRY(add_digest_steps(command, context, command.output().empty() ? "-" : command.output(), plan));
+    TRY(add_digest_steps(command, context, "", command.output().empty() ? "-" : command.output(), plan));
   }
   if (!command.typed) {
     for (const std::string& variable : command.folded_variables) plan.environment[variable] = std::nullopt;

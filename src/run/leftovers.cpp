@@ -56,20 +56,23 @@ void Leftovers::remove_outputs() const {
   }
 }
 
-Guardian::Guardian(pid_t group, const Leftovers& leftovers, const std::string& object_folder) {
+Guardian::Guardian(const Leftovers& leftovers, const std::string& object_folder) {
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
   const Descriptor listener(ends[0]);
   lifeline_ = Descriptor(ends[1]);
   process_ = ::fork();
+  // A write that nobody can read would kill the compiler.
+  if (process_ < 0) lifeline_.close();
   // In a group of its own, it outlives a SIGKILL to the build's group.
   if (process_ > 0) ::setpgid(process_, process_);
   if (process_ != 0) return;
 
   lifeline_.close();
-  char nothing = 0;
-  std::ignore = ::read(listener.get(), &nothing, 1);
-  ::kill(-group, SIGKILL);
+  pid_t group = 0;
+  while (::read(listener.get(), &group, sizeof group) > 0) {
+  }
+  if (group > 0) ::kill(-group, SIGKILL);
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
   leftovers.remove_outputs();
   leftovers.remove_scratch();

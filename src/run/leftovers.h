@@ -29,13 +29,16 @@ class Leftovers {
 };
 
 /// A process that does nothing unless bridle is killed outright. Then it ends the compiler's group and tidies
-/// up.
+/// up. It starts before the compiler, so that there is no moment without it.
 class Guardian {
  public:
-  Guardian(pid_t group, const Leftovers& leftovers, const std::string& object_folder);
+  Guardian(const Leftovers& leftovers, const std::string& object_folder);
   Guardian(const Guardian&) = delete;
   Guardian& operator=(const Guardian&) = delete;
   ~Guardian();
+
+  /// For `SpawnOptions::group_report`.
+  int lifeline() const { return lifeline_.get(); }
 
  private:
   pid_t process_ = -1;

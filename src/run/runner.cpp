@@ -73,7 +73,7 @@ class Admission {
 
   void learn(const Outcome& outcome, Bytes peak) {
     // A cache hit says nothing of what the compiler needs.
-    const bool finished = outcome.succeeded() && plan_.owns_temporary_files;
+    const bool finished = outcome.succeeded() && !plan_.is_cached;
     history_.record(keys_, peak, finished);
     if (finished && cluster_) history_.record_seconds(keys_, outcome.seconds);
   }

@@ -28,7 +28,9 @@ class Step {
 
   Error run(const Words& command, const Environment& environment, const Plan& plan,
             const Leftovers& leftovers) {
+    std::optional<Guardian> guardian;
     if (is_apart()) {
+      guardian.emplace(leftovers, supervision_.object_folder);
       output_ = TRY(Stream::pipe());
       errors_ = TRY(Stream::like(STDERR_FILENO));
     }
@@ -36,12 +38,11 @@ class Step {
                        {.output = output_.writer(),
                         .errors = errors_.writer(),
                         .own_group = is_apart(),
+                        .group_report = guardian ? guardian->lifeline() : -1,
                         .signal_mask = &signals_.original_mask(),
                         .stack = plan.larger_stack ? larger_stack : 0}));
     output_.close_writer();
     errors_.close_writer();
-    std::optional<Guardian> guardian;
-    if (is_apart()) guardian.emplace(child_, leftovers, supervision_.object_folder);
     watch();
     // A driver that was killed leaves its stage running.
     if (!outcome_.succeeded() && is_apart()) send(SIGKILL);
@@ -151,7 +152,7 @@ Expected<Outcome> run_plan(const Plan& plan, const Environment& environment, con
                            Signals& signals) {
   Leftovers leftovers(plan);
   EnvironmentChanges changes = plan.environment;
-  if (TRY(leftovers.make_scratch()) && plan.owns_temporary_files) changes["TMPDIR"] = plan.scratch;
+  if (TRY(leftovers.make_scratch()) && !plan.is_cached) changes["TMPDIR"] = plan.scratch;
   const Environment for_steps = environment.with(changes);
   Outcome outcome;
   for (const Words& command : plan.steps) {

@@ -47,6 +47,8 @@ void prepare_child(const SpawnOptions& options) {
   if (options.errors >= 0) ::dup2(options.errors, STDERR_FILENO);
   if (options.own_group) {
     ::setpgid(0, 0);
+    const pid_t group = ::getpid();
+    std::ignore = ::write(options.group_report, &group, sizeof group);
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     const rlimit none{0, 0};
     ::setrlimit(RLIMIT_CORE, &none);

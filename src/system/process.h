@@ -15,6 +15,8 @@ struct SpawnOptions {
   int errors = -1;
   /// Leads a process group, so that one signal reaches all that it starts. Also dumps no core.
   bool own_group = false;
+  /// Where that leader writes its id, before it becomes the command.
+  int group_report = -1;
   const sigset_t* signal_mask = nullptr;
   /// Raises the stack limit towards this, where it is not zero.
   Bytes stack = 0;

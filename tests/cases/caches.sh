@@ -18,8 +18,8 @@ hits() {
 
 # marked_source HOST DEVICE: each side's code gets its mark from a header that the other side does not read.
 marked_source() {
-    echo "const char* on_host = \"host-$1-\" EXTRA;" >host.h
-    echo "extern \"C\" __attribute__((device, used)) int device_$2() { return 0; }" >device.h
+    echo "#define MARK \"host-$1-\" EXTRA" >host.h
+    echo "#define MARK \"device-$2\"" >device.h
     cat >main.cpp <<'SOURCE'
 #ifdef ADDED
 #define EXTRA "added"
@@ -31,6 +31,11 @@ marked_source() {
 #else
 #include "host.h"
 #endif
+#ifdef __HIP__
+#include <hip/hip_runtime.h>
+#endif
+const char* on_host() { return MARK; }
+__global__ void on_device(const char** mark) { *mark = MARK; }
 SOURCE
     # ccache's fast way does not trust a file as new as the compile.
     touch -d '1 minute ago' host.h device.h main.cpp
@@ -40,7 +45,7 @@ SOURCE
 gives() {
     rm -f main.o
     "${@:2}" -c main.cpp -o main.o
-    { cat main.o && cuobjdump --dump-ptx main.o 2>/dev/null || :; } | grep -aq -e "$1"
+    grep -aq -e "$1" main.o
 }
 
 follows_code() {
@@ -51,7 +56,7 @@ follows_code() {
     marked_source two one
     gives host-two "$@"
     marked_source two two
-    gives device_two "$@"
+    gives device-two "$@"
 }
 
 # follows_settings VARIABLE COMMAND...: a quirk, and a flag in that variable.

@@ -5,6 +5,8 @@ module_state() { env | grep -E '^(PATH|OMPI_CXX|MPICH_CXX|CMAKE_TOOLCHAIN_FILE|B
 # With the caller's `module`, and the modulefiles of that kind.
 loads_and_unloads() {
     local links="$PWD/my links" round
+    # Lmod takes repeats out of PATH.
+    PATH=$(tr : '\n' <<<"$PATH" | awk '!seen[$0]++' | paste -sd :)
     export HOME=$PWD
     bridle link --gpu cuda "$links" >log
     cp -r "$links/modulefiles/$1" modules
@@ -13,7 +15,7 @@ loads_and_unloads() {
         module_state >before
         module load bridle
         test "$(command -v nvcc)" = "$links/nvcc"
-        test "$OMPI_CXX $MPICH_CXX" = "$links/nvcc_wrapper $links/nvcc_wrapper"
+        test "$(command -v "$OMPI_CXX") $(command -v "$MPICH_CXX")" = "$links/nvcc_wrapper $links/nvcc_wrapper"
         test "$CMAKE_TOOLCHAIN_FILE" -ef "$BUILD/share/bridle/toolchain.cmake"
         [ $round = bare ] || test "$BRIDLE_TOOLCHAIN_FILE" = /own.cmake
         mpicxx --version | grep 'Cuda compilation tools'

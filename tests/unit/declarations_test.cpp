@@ -26,7 +26,7 @@ TEST_CASE("global names are found, and those in a namespace or a body are not") 
 
 TEST_CASE("an attribute counts only where it is one") {
   const Words names{"device", "global"};
-  CHECK(first_attribute_among("int device; const char* text = \"__attribute__((global))\";", names).empty());
+  CHECK(first_attribute_among("int device; __attribute__((aligned(global))) int a;", names).empty());
   CHECK(first_attribute_among("__attribute__((used, device)) int f();", names) == "device");
 }
 
