@@ -6,10 +6,11 @@
 #include "system/console.h"
 
 namespace bridle {
+namespace {
 
 // make closes the pipe for a command that it does not take for another make, and the number may then be
 // anything.
-static Descriptor open_pipe(StringRef address) {
+Descriptor open_pipe(StringRef address) {
   std::string path = address.str();
   if (address.consume_front("fifo:")) {
     path = address;
@@ -24,6 +25,8 @@ static Descriptor open_pipe(StringRef address) {
   if (::stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return Descriptor();
   return Descriptor(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
 }
+
+}  // namespace
 
 JobSlots::JobSlots(int wanted, const Environment& environment) : count_(wanted) {
   const std::string flags = environment.get("MAKEFLAGS");

@@ -38,7 +38,8 @@ Lease::Lease(const Context& context, StringRef name, Prediction prediction, Clai
 
 Lease::~Lease() {
   if (!slot_) return;
-  ledger_.release_slot(*std::exchange(slot_, std::nullopt));
+  ledger_.release_slot(*slot_);
+  slot_.reset();
   if (entry_.job.passage == Passage::taken) nudge_next_to_leave();
   nudge_next();
 }

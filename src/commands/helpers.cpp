@@ -17,7 +17,8 @@
 namespace bridle {
 namespace {
 
-Error append_digest(const std::string& list, StringRef scratch, StringRef flags, StringRef base, const std::string& output) {
+Error append_digest(const std::string& list, StringRef scratch, StringRef flags, StringRef base,
+                    const std::string& output) {
   std::string text;
   for (const std::string& path : prerequisites_in(TRY(read_file(list)))) {
     if (StringRef(path).starts_with(scratch) || !is_regular_file(path)) continue;
@@ -95,7 +96,9 @@ Error unpack_archive(const std::string& archive, const std::string& list, const 
 
 bool is_diagnostic_pragma(StringRef line) {
   line = line.ltrim();
-  if (!line.consume_front("#") || !(line = line.ltrim()).consume_front("pragma")) return false;
+  if (!line.consume_front("#")) return false;
+  line = line.ltrim();
+  if (!line.consume_front("pragma")) return false;
   const auto [first, rest] = llvm::getToken(line);
   return first.starts_with("nv_diag") || first.starts_with("diag_") ||
          ((first == "GCC" || first == "clang") && llvm::getToken(rest).first == "diagnostic");

@@ -3,12 +3,15 @@
 #include "system/files.h"
 
 namespace bridle {
+namespace {
 
-static bool only_nvcc_can_link(const Command& command) {
+bool only_nvcc_can_link(const Command& command) {
   if (command.has("--host-only")) return false;
   return command.has_language("device") || command.has("-dryrun") || command.has("-clean") ||
          command.has("-optf") || command.wants_nvcc_verbose();
 }
+
+}  // namespace
 
 Mode Command::mode() const {
   Mode mode = Mode::link;

@@ -3,6 +3,17 @@
 #include "rewrite/actions.h"
 
 namespace bridle {
+namespace {
+
+std::string join_distinct(const std::vector<CureStep>& steps, std::string CureStep::* part) {
+  Words parts;
+  for (const CureStep& step : steps) {
+    if (!(step.*part).empty() && !llvm::is_contained(parts, step.*part)) parts.push_back(step.*part);
+  }
+  return llvm::join(parts, ", and ");
+}
+
+}  // namespace
 
 Cure Cure::with(CureStep step) const {
   Cure longer = *this;
@@ -14,14 +25,6 @@ Level Cure::level() const {
   Level highest = Level::retry;
   for (const CureStep& step : steps) highest = std::max(highest, step.level);
   return highest;
-}
-
-static std::string join_distinct(const std::vector<CureStep>& steps, std::string CureStep::* part) {
-  Words parts;
-  for (const CureStep& step : steps) {
-    if (!(step.*part).empty() && !llvm::is_contained(parts, step.*part)) parts.push_back(step.*part);
-  }
-  return llvm::join(parts, ", and ");
 }
 
 std::string Cure::summary() const { return join_distinct(steps, &CureStep::summary); }

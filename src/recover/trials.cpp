@@ -47,8 +47,8 @@ Command writing_to(const std::string& folder, Command command) {
   return command;
 }
 
-Trials::Trials(const Context& context, Runner& runner, const Classifier& classifier, bool on_demand)
-    : context_(context), runner_(runner), classifier_(classifier), on_demand_(on_demand) {
+Trials::Trials(Context context, Runner& runner, const Classifier& classifier, bool on_demand)
+    : context_(std::move(context)), runner_(runner), classifier_(classifier), on_demand_(on_demand) {
   context_.settings.cache.clear();
   renew_budget();
 }
@@ -120,7 +120,7 @@ void Trials::log(const std::string& label, const Command& command, const Outcome
 
 std::string Trials::save_log(const std::string& name) const {
   const std::string folder = context_.state.lasting + "/logs";
-  const std::string path = format("{0}/{1}.log", folder, name);
+  std::string path = format("{0}/{1}.log", folder, name);
   if (llvm::errorToBool(replace_file(path, log_))) return "";
   keep_newest(folder, max_logs);
   return path;

@@ -8,7 +8,7 @@ namespace bridle {
 class Trials {
  public:
   /// With `on_demand`, as for `bridle bisect`, no trial writes the real outputs and each is announced.
-  Trials(const Context& context, Runner& runner, const Classifier& classifier, bool on_demand);
+  Trials(Context context, Runner& runner, const Classifier& classifier, bool on_demand);
 
   Trial run(const Command& command, const Cure& cure, Purpose purpose);
   /// A probe with another toolchain, or with no cure to name.

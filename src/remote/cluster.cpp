@@ -115,7 +115,8 @@ std::optional<Outcome> Cluster::run(const Plan& plan, const Supervision& supervi
       break;
     }
     // The kernel may take one stage, or the scheduler the whole task.
-    const int status = session->outcome ? session->outcome->status : session->launcher_status;
+    const std::optional<Outcome>& outcome = session->outcome;
+    const int status = outcome ? outcome->status : session->launcher_status;
     const bool lacked_memory =
         status != 0 && !capture("(" + launcher_.out_of_memory + ")", session->messages).empty();
     objection = lacked_memory ? format("{0} was not enough there", show_bytes(memory))

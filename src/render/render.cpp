@@ -65,8 +65,8 @@ Error render_steps(const Command& command, const Context& context, Plan& plan) {
 
 // A cache keys on what -E prints, and nvcc -E shows the device pass alone. So this writes a digest of the
 // flags and of every file that either pass reads.
-Error add_digest_steps(const Command& command, const Context& context, const std::string& base, const std::string& output,
-                       Plan& plan) {
+Error add_digest_steps(const Command& command, const Context& context, const std::string& base,
+                       const std::string& output, Plan& plan) {
   const std::string list = plan.scratch_path("both-passes.d");
   TRY(render_steps(dependency_listing(command, list), context, plan));
   std::string flags = context.toolchain.title();

@@ -2,8 +2,9 @@
 #include "system/console.h"
 
 namespace bridle {
+namespace {
 
-static std::string list_of(StringRef title, const std::vector<JobTotals>& jobs) {
+std::string list_of(StringRef title, const std::vector<JobTotals>& jobs) {
   constexpr const char* layout = "  {0,9} {1,9} {2,9}  {3}\n";
   std::string text = format("\n{0}:\n", title) + format(layout, "RAN", "WAITED", "PEAK", "JOB");
   for (const JobTotals& job : jobs) {
@@ -12,6 +13,8 @@ static std::string list_of(StringRef title, const std::vector<JobTotals>& jobs) 
   }
   return text;
 }
+
+}  // namespace
 
 std::string report_as_text(const BuildSummary& build) {
   constexpr size_t shown = 10;

@@ -116,7 +116,7 @@ bool Settings::allows(const Quirk& builtin) const {
 
 std::optional<std::string> find_project_file(std::string folder, Words& warnings) {
   for (; !folder.empty(); folder = folder_of(folder)) {
-    const std::string path = (folder == "/" ? "" : folder) + "/bridle.toml";
+    std::string path = (folder == "/" ? "" : folder) + "/bridle.toml";
     struct stat status{};
     if (::stat(path.c_str(), &status) != 0) continue;
     // Many systems give each user a group of their own, and a umask that lets that group write.

@@ -6,14 +6,17 @@
 #include <cerrno>
 
 namespace bridle {
+namespace {
 
-static struct flock one_byte(short type, off_t position) {
+struct flock one_byte(short type, off_t position) {
   struct flock lock{};
   lock.l_type = type;
   lock.l_start = position;
   lock.l_len = 1;
   return lock;
 }
+
+}  // namespace
 
 LockResult try_lock_byte(int file, off_t position) {
   struct flock lock = one_byte(F_WRLCK, position);

@@ -5,6 +5,11 @@
 #include "system/files.h"
 
 namespace bridle {
+namespace {
+
+bool is_other_program(const std::string& path) { return is_executable(path) && !is_bridle(path); }
+
+}  // namespace
 
 std::string own_path() { return real_path("/proc/self/exe"); }
 
@@ -20,8 +25,6 @@ Words search_path(const Environment& environment) {
   for (StringRef folder : llvm::split(path, ':')) folders.emplace_back(folder.empty() ? "." : folder);
   return folders;
 }
-
-static bool is_other_program(const std::string& path) { return is_executable(path) && !is_bridle(path); }
 
 Words find_all_programs(const std::string& name, const Environment& environment) {
   Words found;

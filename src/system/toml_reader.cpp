@@ -2,6 +2,14 @@
 #include "system/toml.h"
 
 namespace bridle {
+namespace {
+
+ArrayRef<TomlNode> one_or_many(const TomlNode* node) {
+  if (node == nullptr) return {};
+  return node->kind == TomlNode::Kind::list ? ArrayRef(node->children) : ArrayRef(*node);
+}
+
+}  // namespace
 
 using Kind = TomlNode::Kind;
 
@@ -27,11 +35,6 @@ std::string TableReader::required_text(StringRef key) {
   std::string value = text(key);
   if (value.empty()) complain(key, format("'{0}' is missing", key));
   return value;
-}
-
-static ArrayRef<TomlNode> one_or_many(const TomlNode* node) {
-  if (node == nullptr) return {};
-  return node->kind == Kind::list ? ArrayRef(node->children) : ArrayRef(*node);
 }
 
 Words TableReader::texts(StringRef key) {

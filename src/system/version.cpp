@@ -1,6 +1,15 @@
 #include "system/version.h"
 
 namespace bridle {
+namespace {
+
+Version cut_like(const Version& version, const Version& bound) {
+  if (!bound.getMinor()) return Version(version.getMajor());
+  if (!bound.getSubminor()) return Version(version.getMajor(), version.getMinor().value_or(0));
+  return bound.getBuild() ? version : version.withoutBuild();
+}
+
+}  // namespace
 
 Version parse_version(StringRef text) {
   Version version;
@@ -25,12 +34,6 @@ Expected<VersionRange> VersionRange::parse(StringRef text) {
                              !other && (sign.empty() || sign.contains('=')), other || sign.contains('>')});
   }
   return range;
-}
-
-static Version cut_like(const Version& version, const Version& bound) {
-  if (!bound.getMinor()) return Version(version.getMajor());
-  if (!bound.getSubminor()) return Version(version.getMajor(), version.getMinor().value_or(0));
-  return bound.getBuild() ? version : version.withoutBuild();
 }
 
 bool VersionRange::holds(const Version& version) const {

@@ -74,7 +74,7 @@ def ample_memory(build: Path, rounds: int) -> None:
     for _ in range(rounds):
         for folder in launchers:
             times[folder].append(seconds_for(["make", "-C", folder, f"-j{CORES}", "-B"]))
-    show_ratio("ample memory", *(statistics.median(seconds) for seconds in times.values()))
+    show_ratio("ample memory", statistics.median(times["bare"]), statistics.median(times["bridled"]))
 
     own = seconds = 0.0
     for source in Path("bridled").glob("*_1.cpp"):

@@ -65,8 +65,9 @@ def have_ended(wrappers: list[subprocess.Popen[bytes]]) -> bool:
 def play_round(build: Path, seed: int) -> Counter[str]:
     dice = random.Random(seed)
     spoil_state(dice)
-    mark = f"CHAOS_ROUND={os.getpid()}-{seed}"
-    environment = os.environ | dict([mark.split("=")], BRIDLE_MEMORY_LIMIT="100M", TMPDIR=os.getcwd())
+    name = f"{os.getpid()}-{seed}"
+    mark = f"CHAOS_ROUND={name}"
+    environment = os.environ | {"CHAOS_ROUND": name, "BRIDLE_MEMORY_LIMIT": "100M", "TMPDIR": os.getcwd()}
     wrappers = []
     for job in range(JOBS):
         Path(f"{job}.o").unlink(missing_ok=True)

@@ -83,7 +83,7 @@ class Build {
 
   std::string run(double bound) {
     while (!unseen_.empty() || !jobs_.empty()) {
-      while (!unseen_.empty() && jobs_.size() < static_cast<size_t>(2 * cores)) arrive();
+      while (!unseen_.empty() && jobs_.size() < 256) arrive();
       while (const auto index = next_to_start(jobs_, room(), now_)) jobs_[*index].started = now_;
       advance();
       while (const auto index = next_to_give_way(jobs_, room())) give_way(*index);
