@@ -75,7 +75,8 @@ Expected<int> adopt_command(const Words& words, const Environment& environment) 
   if (StringRef(before).contains("\r\n")) added = escape_each(added, "\n", "\r");
   const std::string after = before + (before.empty() || before.ends_with('\n') ? "" : "\n") + added;
   // A file that lists its quirks inline cannot take more tables.
-  TRY(parse_toml(after, path));
+  llvm::BumpPtrAllocator arena;
+  TRY(parse_toml(after, path, arena));
   if (!is_dry_run) TRY(replace_file(real_path(path), after));
   say(format("{0} {1} quirk{2} to {3}", is_dry_run ? "would add" : "added", count, count == 1 ? "" : "s",
              path));

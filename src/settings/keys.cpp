@@ -57,10 +57,9 @@ Expected<std::string> parse_command(StringRef text) {
   return text.str();
 }
 
-Expected<Words> launcher_names() {
+Words launcher_names() {
   Words names{"off"};
-  const TomlNode file = TRY(parse_toml(builtin_file("remote.toml"), "config/remote.toml"));
-  for (const TomlNode& entry : file.children) {
+  for (const TomlNode& entry : builtin_file("remote.toml")->children) {
     if (entry.key != "launcher") continue;
     for (const TomlNode& launcher : entry.children) names.push_back(TableReader(launcher, "").text("id"));
   }
@@ -124,7 +123,7 @@ const std::array keys{
         }},
     Key{"remote", "off", "run compiles that wait or do not fit on other nodes: off, slurm, flux",
         [](Settings& settings, StringRef value, Folder) -> Error {
-          settings.remote.launcher = TRY(parse_choice(value, TRY(launcher_names()))) == 0 ? "" : value.str();
+          settings.remote.launcher = TRY(parse_choice(value, launcher_names())) == 0 ? "" : value.str();
           return Error::success();
         }},
     Key{"remote_command", "(the launcher's)", "a command to stand for the launcher's own",

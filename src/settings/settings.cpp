@@ -20,7 +20,7 @@ void read_keys(TableReader& table, const std::string& folder, Settings& settings
     const TomlNode* node = table.find(key.name);
     if (node == nullptr) continue;
     const bool is_bare = node->kind == TomlNode::Kind::number || node->kind == TomlNode::Kind::boolean;
-    const std::string value = is_bare ? node->text : llvm::join(table.texts(key.name), ",");
+    const std::string value = is_bare ? node->text.str() : llvm::join(table.texts(key.name), ",");
     if (Error problem = key.set(settings, value, folder)) {
       table.complain(key.name, format("{0}: {1}", key.name, llvm::toString(std::move(problem))));
     }

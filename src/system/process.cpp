@@ -11,12 +11,14 @@
 #include <boost/process/v1/child.hpp>
 #include <boost/process/v1/exe.hpp>
 #include <boost/process/v1/extend.hpp>
+#include <boost/process/v1/posix.hpp>
 namespace boost_process = boost::process::v1;
 #else
 #include <boost/process/args.hpp>
 #include <boost/process/child.hpp>
 #include <boost/process/exe.hpp>
 #include <boost/process/extend.hpp>
+#include <boost/process/posix.hpp>
 namespace boost_process = boost::process;
 #endif
 
@@ -64,7 +66,7 @@ Expected<pid_t> spawn(const Words& command, const Environment& environment, cons
   try {
     boost_process::child child(
         boost_process::exe = command.front(), boost_process::args = Words(command.begin() + 1, command.end()),
-        boost_process::extend::on_exec_setup = [&](auto& executor) {
+        boost_process::posix::use_vfork, boost_process::extend::on_exec_setup = [&](auto& executor) {
           executor.env = variables.data();
           prepare_child(options);
         });

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/Support/Allocator.h>
+
 #include "system/basics.h"
 
 namespace bridle {
@@ -8,14 +10,15 @@ namespace bridle {
 struct TomlNode {
   enum class Kind { text, number, boolean, list, table, other };
   Kind kind = Kind::table;
-  std::string key;
-  /// A scalar, spelt out.
-  std::string text;
-  std::vector<TomlNode> children;
   unsigned line = 0;
+  StringRef key;
+  /// A scalar, spelt out.
+  StringRef text;
+  ArrayRef<TomlNode> children;
 };
 
-Expected<TomlNode> parse_toml(StringRef text, const std::string& file);
+/// The tree lives in `arena`.
+Expected<TomlNode> parse_toml(StringRef text, const std::string& file, llvm::BumpPtrAllocator& arena);
 
 /// `text` as a TOML string.
 std::string toml_quote(StringRef text);
@@ -59,7 +62,8 @@ class TableReader {
 
   const TomlNode& table_;
   std::string file_;
-  Words known_keys_;
+  /// Callers name keys by literals, or by strings that outlive the reader.
+  llvm::SmallVector<StringRef, 32> known_keys_;
   std::string problem_;
 };
 
@@ -69,7 +73,9 @@ Error read_toml(StringRef text, const std::string& file, llvm::function_ref<void
 /// The same for a file of config/, which is built into the executable.
 Error read_builtin(StringRef name, llvm::function_ref<void(TableReader&)> read);
 
-/// The text of a file of config/, or nothing. Defined in code that the build generates.
-StringRef builtin_file(StringRef name);
+/// The files of config/, each with its name as its key. Defined in code that the build generates.
+ArrayRef<TomlNode> builtin_files();
+/// One of them, or nothing.
+const TomlNode* builtin_file(StringRef name);
 
 }  // namespace bridle

@@ -9,35 +9,37 @@ namespace {
 
 constexpr size_t max_key_parts = 128;
 
-TomlNode convert(const toml::node& node) {
+TomlNode convert(const toml::node& node, llvm::BumpPtrAllocator& arena) {
   TomlNode result;
+  std::vector<TomlNode> children;
+  const auto keep = [&](StringRef text) { return text.copy(arena); };
   result.line = std::max<unsigned>(node.source().begin.line, 1);
   if (const auto* table = node.as_table()) {
     std::vector<std::pair<const toml::key*, const toml::node*>> entries;
     for (const auto& [key, value] : *table) entries.emplace_back(&key, &value);
     llvm::sort(entries,
                [](auto one, auto other) { return one.first->source().begin < other.first->source().begin; });
-    result.children.reserve(entries.size());
-    for (const auto& [key, value] : entries) result.children.emplace_back(convert(*value)).key = key->str();
+    for (const auto& [key, value] : entries)
+      children.emplace_back(convert(*value, arena)).key = keep(key->str());
   } else if (const auto* list = node.as_array()) {
     result.kind = TomlNode::Kind::list;
-    result.children.reserve(list->size());
-    for (const toml::node& item : *list) result.children.push_back(convert(item));
+    for (const toml::node& item : *list) children.push_back(convert(item, arena));
   } else if (const auto* text = node.as_string()) {
     result.kind = TomlNode::Kind::text;
-    result.text = text->get();
+    result.text = keep(text->get());
   } else if (const auto* integer = node.as_integer()) {
     result.kind = TomlNode::Kind::number;
-    result.text = std::to_string(integer->get());
+    result.text = keep(std::to_string(integer->get()));
   } else if (const auto* real = node.as_floating_point()) {
     result.kind = TomlNode::Kind::number;
-    result.text = std::to_string(real->get());
+    result.text = keep(std::to_string(real->get()));
   } else if (const auto* boolean = node.as_boolean()) {
     result.kind = TomlNode::Kind::boolean;
     result.text = boolean->get() ? "true" : "false";
   } else {
     result.kind = TomlNode::Kind::other;
   }
+  result.children = ArrayRef(children).copy(arena);
   return result;
 }
 
@@ -58,12 +60,12 @@ Error check_key_depth(StringRef text, const std::string& file) {
 
 }  // namespace
 
-Expected<TomlNode> parse_toml(StringRef text, const std::string& file) {
+Expected<TomlNode> parse_toml(StringRef text, const std::string& file, llvm::BumpPtrAllocator& arena) {
   if (text.contains('\0'))
     return fail("{0}:1: the file holds NUL bytes, as UTF-16 does; save it as UTF-8", file);
   TRY(check_key_depth(text, file));
   try {
-    return convert(toml::parse(std::string_view(text)));
+    return convert(toml::parse(std::string_view(text)), arena);
   } catch (const toml::parse_error& problem) {
     return fail("{0}:{1}: {2}", file, problem.source().begin.line, problem.description());
   }

@@ -6,7 +6,7 @@ namespace {
 
 ArrayRef<TomlNode> one_or_many(const TomlNode* node) {
   if (node == nullptr) return {};
-  return node->kind == TomlNode::Kind::list ? ArrayRef(node->children) : ArrayRef(*node);
+  return node->kind == TomlNode::Kind::list ? node->children : ArrayRef(*node);
 }
 
 }  // namespace
@@ -14,9 +14,9 @@ ArrayRef<TomlNode> one_or_many(const TomlNode* node) {
 using Kind = TomlNode::Kind;
 
 const TomlNode* TableReader::find(StringRef key) {
-  known_keys_.push_back(key.str());
-  const auto found = llvm::find_if(table_.children, [&](const TomlNode& child) { return child.key == key; });
-  return found == table_.children.end() ? nullptr : &*found;
+  known_keys_.push_back(key);
+  const auto* found = llvm::find_if(table_.children, [&](const TomlNode& child) { return child.key == key; });
+  return found == table_.children.end() ? nullptr : found;
 }
 
 const TomlNode* TableReader::find_as(StringRef key, Kind kind, const char* description) {
@@ -28,7 +28,7 @@ const TomlNode* TableReader::find_as(StringRef key, Kind kind, const char* descr
 
 std::string TableReader::text(StringRef key) {
   const TomlNode* node = find_as(key, Kind::text, "a string");
-  return node != nullptr ? node->text : "";
+  return node != nullptr ? node->text.str() : "";
 }
 
 std::string TableReader::required_text(StringRef key) {
@@ -41,7 +41,7 @@ Words TableReader::texts(StringRef key) {
   Words values;
   for (const TomlNode& item : one_or_many(find(key))) {
     if (item.kind != Kind::text) complain(key, format("'{0}' must be a string or a list of strings", key));
-    values.push_back(item.text);
+    values.emplace_back(item.text);
   }
   return values;
 }
@@ -92,7 +92,7 @@ void TableReader::complain(StringRef key, const std::string& message) {
 std::string TableReader::first_problem() {
   for (const TomlNode& child : table_.children) {
     if (llvm::is_contained(known_keys_, child.key)) continue;
-    std::string hint = suggest(child.key, known_keys_);
+    std::string hint = suggest(child.key, Words(known_keys_.begin(), known_keys_.end()));
     if (hint.empty()) hint = "; the keys here are " + llvm::join(known_keys_, ", ");
     return format("{0}:{1}: unknown key '{2}'{3}", file_, child.line, child.key, hint);
   }
@@ -105,16 +105,24 @@ Error TableReader::finish() {
 }
 
 Error read_toml(StringRef text, const std::string& file, llvm::function_ref<void(TableReader&)> read) {
-  const TomlNode root = TRY(parse_toml(text, file));
+  llvm::BumpPtrAllocator arena;
+  const TomlNode root = TRY(parse_toml(text, file, arena));
   TableReader reader(root, file);
   read(reader);
   return reader.finish();
 }
 
+const TomlNode* builtin_file(StringRef name) {
+  const auto* found = llvm::find_if(builtin_files(), [&](const TomlNode& file) { return file.key == name; });
+  return found == builtin_files().end() ? nullptr : found;
+}
+
 Error read_builtin(StringRef name, llvm::function_ref<void(TableReader&)> read) {
-  const StringRef text = builtin_file(name);
-  if (text.empty()) return fail("config/{0} is not built in", name);
-  return read_toml(text, "config/" + name.str(), read);
+  const TomlNode* root = builtin_file(name);
+  if (root == nullptr) return fail("config/{0} is not built in", name);
+  TableReader reader(*root, "config/" + name.str());
+  read(reader);
+  return reader.finish();
 }
 
 }  // namespace bridle

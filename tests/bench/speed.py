@@ -2,8 +2,8 @@
 
 import json
 import os
+import shlex
 import shutil
-import statistics
 from pathlib import Path
 
 from common import TESTS, Words, output_of, run_parts, seconds_for, show_ratio
@@ -25,9 +25,9 @@ def peer_wrapper() -> Path:
 
 
 def median_milliseconds(commands: list[Words], runs: int, **variables: str) -> list[float]:
-    """Takes the commands in turn, so that a change in the machine's speed meets all alike."""
-    times = [[1000 * seconds_for(command, **variables) for command in commands] for _ in range(runs + 1)]
-    return [statistics.median(column) for column in zip(*times[1:])]
+    lines = [shlex.join(map(str, command)) for command in commands]
+    output_of(["hyperfine", "-N", "--warmup=1", f"--runs={runs}", "--export-json=times.json", *lines], **variables)
+    return [1000 * result["median"] for result in json.loads(Path("times.json").read_text())["results"]]
 
 
 def instant_compiler(build: Path, real: Path, *names: str) -> dict[str, str]:
@@ -42,6 +42,7 @@ def instant_compiler(build: Path, real: Path, *names: str) -> dict[str, str]:
         "PATH": f"{here}/bin:{os.environ['PATH']}",
         "CUDA_ROOT": here,
         "HIP_CLANG_PATH": f"{here}/bin",
+        "HIP_ROCCLR_HOME": here,
     }
 
 
@@ -50,15 +51,15 @@ def real_nvcc() -> Path:
 
 
 def own_cost(build: Path, rounds: int) -> None:
-    clang = Path(output_of(["hipconfig", "--hipclangpath"]).strip()) / "clang++-15"
+    clang = Path("/usr/bin/clang++-15")
     for role, peer, real, names, flag in [
         ("nvcc", peer_wrapper(), real_nvcc(), ["nvcc"], "-arch=sm_80"),
-        ("hipcc", Path("/usr/bin/hipcc"), clang, ["clang++", "clang++-15", "clang-15"], "--offload-arch=gfx90a"),
+        ("hipcc", Path("/usr/bin/hipcc"), clang, ["clang", "clang++", "clang++-15"], "--offload-arch=gfx90a"),
     ]:
         variables = instant_compiler(build, real, *names)
         compilers = [build / "tests/instant", peer, build / f"bin/bridle-{role}"]
         commands: list[Words] = [[name, *SIXTY_FLAGS, flag, "-c", "main.cpp", "-o", "main.o"] for name in compilers]
-        floor, theirs, ours = median_milliseconds(commands, 100 * rounds, **variables)
+        floor, theirs, ours = median_milliseconds(commands, 200 * rounds, **variables)
         show_ratio(f"own cost beside {peer.name}", theirs - floor, ours - floor, "ms")
 
 
