@@ -8,6 +8,7 @@
 #include "remote/worker.h"
 #include "render/device_link.h"
 #include "render/hipcc.h"
+#include "run/leftovers.h"
 #include "skip/host_view.h"
 #include "system/console.h"
 #include "system/files.h"
@@ -144,6 +145,8 @@ Expected<int> run_helper(ArrayRef<std::string> words, const Environment& environ
     TRY(forget_scratch(words[1], words[2]));
   } else if (words.size() == 3 && words[0] == "unpack") {
     TRY(unpack_archive(words[1], words[2], environment));
+  } else if (!words.empty() && words[0] == "tidy") {
+    Leftovers::remove_listed(words.drop_front());
   } else {
     return fail("{0} is for bridle's own use", helper_flag);
   }

@@ -40,19 +40,27 @@ Option read_traits(TableReader& group) {
 
 }  // namespace
 
+void OptionTable::add_option(StringRef spellings, const Option& traits, bool is_hosts) {
+  Option& option = options_.emplace_back(traits);
+  option.id = spellings.split('|').first;
+  for (const StringRef spelling : llvm::split(spellings, '|')) {
+    Meaning& meaning = spellings_[spelling];
+    meaning.last = &option;
+    if (is_hosts) meaning.for_host = &option;
+    longest_spelling_ = std::max(longest_spelling_, spelling.size());
+  }
+}
+
 Error OptionTable::add(const std::string& name) {
+  const bool is_hosts = options_.empty();
   return read_builtin("options/" + name + ".toml", [&](TableReader& file) {
     file.each_table("group", [&](TableReader& group) {
       const Option traits = read_traits(group);
       const std::string options = group.required_text("options");
-      for (auto [entry, rest] = llvm::getToken(options); !entry.empty();
-           std::tie(entry, rest) = llvm::getToken(rest)) {
-        Option& option = options_.emplace_back(traits);
-        option.id = entry.split('|').first;
-        for (StringRef spelling : llvm::split(entry, '|')) {
-          spellings_[spelling] = &option;
-          longest_spelling_ = std::max(longest_spelling_, spelling.size());
-        }
+      for (StringRef rest = options; !rest.empty();) {
+        const StringRef entry = rest.take_until(llvm::isSpace);
+        if (!entry.empty()) add_option(entry, traits, is_hosts);
+        rest = rest.substr(entry.size() + 1);
       }
     });
     for (const auto& [language, suffixes] : file.pairs("suffixes")) {
@@ -66,17 +74,15 @@ Error OptionTable::add(const std::string& name) {
 
 Expected<std::shared_ptr<const OptionTable>> OptionTable::load(ArrayRef<std::string> names) {
   auto table = std::make_shared<OptionTable>();
-  for (const std::string& name : names) {
-    TRY(table->add(name));
-    if (table->host_spellings_.empty()) table->host_spellings_ = table->spellings_;
-  }
+  for (const std::string& name : names) TRY(table->add(name));
   return table;
 }
 
 OptionTable::Match OptionTable::match(StringRef word, bool for_host) const {
-  const Spellings& spellings = for_host ? host_spellings_ : spellings_;
-  for (size_t length = std::min(word.size(), longest_spelling_); length >= 2; --length) {
-    const Option* option = spellings.lookup(word.take_front(length));
+  const size_t longest = std::min(word.size(), longest_spelling_);
+  for (size_t length = longest; length >= 2; --length) {
+    const Meaning meaning = spellings_.lookup(word.take_front(length));
+    const Option* option = for_host ? meaning.for_host : meaning.last;
     if (option == nullptr) continue;
     const StringRef rest = word.drop_front(length);
     // A long spelling that takes a separate value never runs into it: --library is not the start of

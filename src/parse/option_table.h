@@ -1,6 +1,7 @@
 #pragma once
 
 #include <llvm/ADT/StringMap.h>
+#include <llvm/Support/Allocator.h>
 
 #include <deque>
 #include <memory>
@@ -88,12 +89,15 @@ class OptionTable {
   std::optional<std::string> language_named(StringRef name) const;
 
  private:
-  using Spellings = llvm::StringMap<const Option*>;
+  struct Meaning {
+    const Option* for_host = nullptr;
+    const Option* last = nullptr;
+  };
   Error add(const std::string& name);
+  void add_option(StringRef spellings, const Option& traits, bool is_hosts);
 
   std::deque<Option> options_;
-  Spellings spellings_;
-  Spellings host_spellings_;
+  llvm::StringMap<Meaning, llvm::BumpPtrAllocator> spellings_{700};
   size_t longest_spelling_ = 0;
   llvm::StringMap<std::string> suffixes_;
   llvm::StringMap<std::string> language_names_;

@@ -4,6 +4,16 @@
 #include "system/files.h"
 
 namespace bridle {
+namespace {
+
+// Nearly every pair differs within a few letters, which saves spelling the argument out.
+bool may_start(StringRef glob, StringRef start) {
+  const auto [in_glob, in_start] = std::ranges::mismatch(glob, start);
+  return in_start == start.end() ||
+         std::any_of(glob.begin(), std::min(in_glob + 1, glob.end()), is_glob_letter);
+}
+
+}  // namespace
 
 Expected<Pattern> Pattern::parse(StringRef text, const Command& command) {
   Words words = TRY(split_shell_words(text));
@@ -28,7 +38,7 @@ bool Pattern::matches(const Argument& argument) const {
   if (is_same_option(argument)) return lacks_value(model_) || glob_matches(model_.value, argument.value);
   // The tables of nvcc and of the host compiler may name one option differently.
   const bool may_be_same = argument.host_only != model_.host_only || model_.option == nullptr;
-  if (!may_be_same) return false;
+  if (!may_be_same || !may_start(text_, argument.spelling)) return false;
   return argument.option == nullptr && !argument.is_input() ? glob_matches(text_, argument.spelling)
                                                             : glob_matches(text_, argument.text());
 }

@@ -121,6 +121,12 @@ void Attempt::add_sample(std::int64_t time, Bytes used) {
   memory.resize((memory.size() + 1) / 2);
 }
 
+void JobRecord::find_origin() {
+  if (!build.empty()) return;
+  build = host_name() + " " + build_identity();
+  folder = absolute_path(".");
+}
+
 std::int64_t journal_time() {
   using std::chrono::milliseconds;
   return std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch())
@@ -129,8 +135,7 @@ std::int64_t journal_time() {
 
 void append_to_journal(JobRecord record, const StateFolders& state) {
   if (record.attempts.empty()) return;
-  record.build = host_name() + " " + build_identity();
-  record.folder = absolute_path(".");
+  record.find_origin();
   // One file for each node, as appending is atomic only there when the folder is on NFS.
   const std::string folder = state.lasting + "/journal-v1";
   const std::string path = folder + "/" + host_name();

@@ -39,11 +39,14 @@ struct JobRecord {
   /// The attempts from this one on were recovery's.
   size_t first_trial = 0;
   std::vector<Attempt> attempts;
+
+  /// Fills in the build and the folder, once.
+  void find_origin();
 };
 
 std::int64_t journal_time();
 
-/// Adds a line to this node's journal, with the build and the folder filled in. Trouble only loses the line.
+/// Adds a line to this node's journal. Trouble only loses the line.
 void append_to_journal(JobRecord record, const StateFolders& state);
 
 /// The jobs of every node's journal that ran in `folder` or below; what cannot be read is passed over.

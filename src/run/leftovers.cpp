@@ -1,9 +1,8 @@
 #include "run/leftovers.h"
 
-#include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
-#include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstring>
 #include <thread>
@@ -11,6 +10,21 @@
 #include "system/files.h"
 
 namespace bridle {
+namespace {
+
+void remove_output(const std::string& path, const std::string& old_stamp) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && file_stamp(path) != old_stamp)
+    ::unlink(path.c_str());
+  // clang writes beside the output first, and a killed clang leaves that file.
+  const std::string random(8, '?');
+  for (const std::string& draft :
+       find_paths(format("{0}-{1}.o.tmp", escape_glob(with_suffix(path, "")), random))) {
+    ::unlink(draft.c_str());
+  }
+}
+
+}  // namespace
 
 Leftovers::Leftovers(const Plan& plan) : plan_(plan) {
   for (const std::string& path : plan.outputs) stamps_.push_back(file_stamp(path));
@@ -38,52 +52,27 @@ bool Leftovers::scratch_is_full() const {
   return space.f_bavail * space.f_frsize < 8 * mebibyte;
 }
 
-void Leftovers::remove_scratch() const {
+Leftovers::~Leftovers() {
   if (made_) remove_tree(plan_.scratch);
 }
 
 void Leftovers::remove_outputs() const {
-  for (const auto& [path, stamp] : llvm::zip(plan_.outputs, stamps_)) {
-    struct stat status{};
-    if (::lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode) && file_stamp(path) != stamp)
-      ::unlink(path.c_str());
-    // clang writes beside the output first, and a killed clang leaves that file.
-    const std::string random(8, '?');
-    for (const std::string& draft :
-         find_paths(format("{0}-{1}.o.tmp", escape_glob(with_suffix(path, "")), random))) {
-      ::unlink(draft.c_str());
-    }
-  }
+  for (const auto& [path, stamp] : llvm::zip(plan_.outputs, stamps_)) remove_output(path, stamp);
 }
 
-Guardian::Guardian(const Leftovers& leftovers, const std::string& object_folder) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
-  const Descriptor listener(ends[0]);
-  lifeline_ = Descriptor(ends[1]);
-  process_ = ::fork();
-  // A write that nobody can read would kill the compiler.
-  if (process_ < 0) lifeline_.close();
-  // In a group of its own, it outlives a SIGKILL to the build's group.
-  if (process_ > 0) ::setpgid(process_, process_);
-  if (process_ != 0) return;
+Words Leftovers::list(const std::string& object_folder) const {
+  Words words{made_ ? plan_.scratch : "", object_folder};
+  for (const auto& [path, stamp] : llvm::zip(plan_.outputs, stamps_)) append(words, {path, stamp});
+  return words;
+}
 
-  lifeline_.close();
-  pid_t group = 0;
-  while (::read(listener.get(), &group, sizeof group) > 0) {
-  }
-  if (group > 0) ::kill(-group, SIGKILL);
+void Leftovers::remove_listed(ArrayRef<std::string> list) {
+  // The compiler was killed a moment ago, and may be in the middle of a write.
   std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  leftovers.remove_outputs();
-  leftovers.remove_scratch();
-  if (!object_folder.empty()) remove_tree(object_folder);
-  ::_exit(0);
-}
-
-Guardian::~Guardian() {
-  if (process_ <= 0) return;
-  ::kill(process_, SIGKILL);
-  ::waitpid(process_, nullptr, 0);
+  for (size_t index = 2; index + 1 < list.size(); index += 2) remove_output(list[index], list[index + 1]);
+  for (const std::string& folder : list.take_front(2)) {
+    if (name_of(folder).starts_with("bridle-")) remove_tree(folder);
+  }
 }
 
 }  // namespace bridle

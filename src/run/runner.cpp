@@ -31,6 +31,7 @@ class Admission {
                      job_name(command), object_folder} {}
 
   Expected<Outcome> run(JobRecord& record) {
+    supervision_.meanwhile = [&record] { record.find_origin(); };
     for (;;) {
       Attempt attempt{.queued = journal_time()};
       const Lease::Turn turn = lease_.wait_for_turn(signals_, terms_for_leaving());

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 
+#include "run/guardian.h"
 #include "run/leftovers.h"
 #include "system/console.h"
 #include "system/process.h"
@@ -30,7 +31,7 @@ class Step {
             const Leftovers& leftovers) {
     std::optional<Guardian> guardian;
     if (is_apart()) {
-      guardian.emplace(leftovers, supervision_.object_folder);
+      guardian.emplace(leftovers.list(supervision_.object_folder));
       output_ = TRY(Stream::pipe());
       errors_ = TRY(Stream::like(STDERR_FILENO));
     }
@@ -43,6 +44,7 @@ class Step {
                         .stack = plan.larger_stack ? larger_stack : 0}));
     output_.close_writer();
     errors_.close_writer();
+    if (supervision_.meanwhile) supervision_.meanwhile();
     watch();
     // A driver that was killed leaves its stage running.
     if (!outcome_.succeeded() && is_apart()) send(SIGKILL);

@@ -39,6 +39,8 @@ struct Supervision {
   /// Past this much memory the steps give way even when alone, as another node has more.
   std::optional<Bytes> ceiling;
   std::function<void(const TreeSample&)> observer;
+  /// Work that can be done once a step has started, and then delays nobody.
+  std::function<void()> meanwhile;
 };
 
 /// Runs the steps, and leaves behind no process, no scratch file and, after a failure, no output.

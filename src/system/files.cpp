@@ -129,7 +129,8 @@ std::string with_suffix(StringRef path, StringRef suffix) {
 }
 
 bool glob_matches(const std::string& pattern, const std::string& text) {
-  return pattern == text || ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+  return pattern == text ||
+         (llvm::any_of(pattern, is_glob_letter) && ::fnmatch(pattern.c_str(), text.c_str(), 0) == 0);
 }
 
 bool any_glob_matches(ArrayRef<std::string> patterns, const std::string& text) {
@@ -139,7 +140,7 @@ bool any_glob_matches(ArrayRef<std::string> patterns, const std::string& text) {
 std::string escape_glob(StringRef text) {
   std::string pattern;
   for (const char letter : text) {
-    if (StringRef("*?[\\").contains(letter)) pattern += '\\';
+    if (is_glob_letter(letter)) pattern += '\\';
     pattern += letter;
   }
   return pattern;

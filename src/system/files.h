@@ -40,6 +40,9 @@ std::string folder_of(StringRef path);
 std::string name_of(StringRef path);
 std::string with_suffix(StringRef path, StringRef suffix);
 
+inline bool is_glob_letter(char letter) {
+  return letter == '*' || letter == '?' || letter == '[' || letter == '\\';
+}
 /// Shell-style wildcards, in which `*` also crosses "/". A pattern always matches its own text.
 bool glob_matches(const std::string& pattern, const std::string& text);
 bool any_glob_matches(ArrayRef<std::string> patterns, const std::string& text);

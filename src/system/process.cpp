@@ -28,14 +28,6 @@ namespace boost_process = boost::process;
 namespace bridle {
 namespace {
 
-std::vector<char*> pointers_to(const Words& words) {
-  std::vector<char*> pointers;
-  pointers.reserve(words.size() + 1);
-  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 void raise_stack_limit(rlim_t wanted) {
   rlimit limit{};
   ::getrlimit(RLIMIT_STACK, &limit);
@@ -60,6 +52,14 @@ void prepare_child(const SpawnOptions& options) {
 }
 
 }  // namespace
+
+std::vector<char*> pointers_to(const Words& words) {
+  std::vector<char*> pointers;
+  pointers.reserve(words.size() + 1);
+  for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 Expected<pid_t> spawn(const Words& command, const Environment& environment, const SpawnOptions& options) {
   std::vector<char*> variables = pointers_to(environment.entries());

@@ -8,6 +8,9 @@
 
 namespace bridle {
 
+/// As `exec` takes them; they point into `words`.
+std::vector<char*> pointers_to(const Words& words);
+
 struct SpawnOptions {
   /// Descriptors for the child's standard streams; negative ones are inherited.
   int input = -1;

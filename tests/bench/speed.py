@@ -4,6 +4,7 @@ import json
 import os
 import shlex
 import shutil
+import statistics
 from pathlib import Path
 
 from common import TESTS, Words, output_of, run_parts, seconds_for, show_ratio
@@ -24,10 +25,12 @@ def peer_wrapper() -> Path:
     return fixture("trilinos-source") / "packages/kokkos/bin/nvcc_wrapper"
 
 
-def median_milliseconds(commands: list[Words], runs: int, **variables: str) -> list[float]:
-    lines = [shlex.join(map(str, command)) for command in commands]
-    output_of(["hyperfine", "-N", "--warmup=1", f"--runs={runs}", "--export-json=times.json", *lines], **variables)
-    return [1000 * result["median"] for result in json.loads(Path("times.json").read_text())["results"]]
+def median_milliseconds(commands: list[Words], turns: int, runs: int, **variables: str) -> list[float]:
+    """The commands take turns of some runs each, as a machine's speed drifts."""
+    lines = [shlex.join(map(str, command)) for command in commands] * turns
+    output_of(["hyperfine", "-N", f"--runs={runs}", "--export-json=times.json", *lines], **variables)
+    times = [1000 * result["median"] for result in json.loads(Path("times.json").read_text())["results"]]
+    return [statistics.median(times[index :: len(commands)]) for index in range(len(commands))]
 
 
 def instant_compiler(build: Path, real: Path, *names: str) -> dict[str, str]:
@@ -59,7 +62,7 @@ def own_cost(build: Path, rounds: int) -> None:
         variables = instant_compiler(build, real, *names)
         compilers = [build / "tests/instant", peer, build / f"bin/bridle-{role}"]
         commands: list[Words] = [[name, *SIXTY_FLAGS, flag, "-c", "main.cpp", "-o", "main.o"] for name in compilers]
-        floor, theirs, ours = median_milliseconds(commands, 200 * rounds, **variables)
+        floor, theirs, ours = median_milliseconds(commands, 15 * rounds, 15, **variables)
         show_ratio(f"own cost beside {peer.name}", theirs - floor, ours - floor, "ms")
 
 
@@ -70,7 +73,7 @@ def arguments(build: Path, rounds: int) -> None:
         kinds = ["-DMACRO_", "-I/folder/", "-Wwarning-", "-UOTHER_"]
         Path(f"{count}.rsp").write_text("".join(f"{kinds[index % 4]}{index}\n" for index in range(count)))
         commands.append([build / "bin/bridle-nvcc", f"@{count}.rsp", "-arch=sm_80", "-c", "main.cpp", "-o", "main.o"])
-    fewer, more = median_milliseconds(commands, 10 * rounds, **variables)
+    fewer, more = median_milliseconds(commands, 9 * rounds, 3, **variables)
     print(f"10,000 arguments {fewer:.0f} ms, 100,000 arguments {more:.0f} ms, ratio {more / fewer:.1f}")
 
 
@@ -78,7 +81,7 @@ def architectures(build: Path, rounds: int) -> None:
     Path("main.cpp").write_text((TESTS / "bench/mixed/heavy.cpp.in").read_text().replace("@INDEX@", "1"))
     flags = "-std=c++17 -O2 -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -c main.cpp"
     commands: list[Words] = [[wrapper, *flags.split()] for wrapper in (peer_wrapper(), build / "bin/bridle-nvcc")]
-    theirs, ours = median_milliseconds(commands, 2 * rounds)
+    theirs, ours = median_milliseconds(commands, 3 * rounds, 1)
     show_ratio("two architectures", theirs / 1000, ours / 1000)
 
 

@@ -1,0 +1,46 @@
+#include "run/guardian.h"
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/wait.h>
+
+#include "render/plan.h"
+#include "system/process.h"
+
+namespace bridle {
+
+Guardian::Guardian(const Words& leftovers)
+    : command_{"bridle", helper_flag, "tidy"}, stack_(std::make_unique_for_overwrite<Stack>()) {
+  append(command_, leftovers);
+  arguments_ = pointers_to(command_);
+  std::array<int, 2> ends{};
+  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
+  listener_ = Descriptor(ends[0]);
+  lifeline_ = Descriptor(ends[1]);
+  // It shares bridle's memory, as a fork would add a tenth to the cost of each call.
+  process_ = ::clone(keep_watch, stack_->data() + stack_->size(), CLONE_VM | SIGCHLD, this);
+  // In a group of its own, it outlives a SIGKILL to the build's group.
+  if (process_ > 0) ::setpgid(process_, process_);
+}
+
+// Only system calls here: the heap is bridle's, and a kill can leave it in any state.
+int Guardian::keep_watch(void* guardian) {
+  const Guardian& self = *static_cast<const Guardian*>(guardian);
+  ::close(self.lifeline_.get());
+  pollfd hang_up{self.listener_.get(), 0, 0};
+  ::poll(&hang_up, 1, -1);
+  pid_t group = 0;
+  while (::read(self.listener_.get(), &group, sizeof group) > 0) {
+  }
+  if (group > 0) ::kill(-group, SIGKILL);
+  return ::execv("/proc/self/exe", self.arguments_.data());
+}
+
+Guardian::~Guardian() {
+  if (process_ <= 0) return;
+  ::kill(process_, SIGKILL);
+  ::waitpid(process_, nullptr, 0);
+}
+
+}  // namespace bridle
