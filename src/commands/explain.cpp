@@ -23,8 +23,9 @@ std::string describe_argument(const Argument& argument, const std::string& desti
 
 std::string describe_command(const Command& command, const Context& context) {
   std::string text;
-  for (const Argument& argument : command.arguments) {
-    text += describe_argument(argument, destination_of(argument, command, context));
+  for (const auto& [argument, destination] :
+       llvm::zip(command.arguments, destinations_of(command, context))) {
+    text += describe_argument(argument, destination);
   }
   for (const Argument& argument : command.removed) text += describe_argument(argument, "nowhere");
   if (command.aids.assert_shim) text += "  with the assert shim\n";

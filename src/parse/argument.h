@@ -13,20 +13,21 @@ struct Change {
   std::string what;
 };
 
-/// An option with its value, an option that no table knows, or an input file.
-struct Argument {
+/// An option with its value, an option that no table knows, or an input file. What each pass over a long
+/// command reads comes first, in one cache line.
+struct alignas(64) Argument {
   enum class Attachment { none, joined, equals, separate };
 
   /// Null for an input and for an unknown option.
   const Option* option = nullptr;
-  /// As the user spelt it; the whole word for an unknown option; empty for an input.
-  std::string spelling;
-  std::string value;
   Attachment attachment = Attachment::none;
   /// Meant for the host side alone: it came inside -Xcompiler or -Xarch_host, or a rule put it there.
   bool host_only = false;
+  /// As the user spelt it; the whole word for an unknown option; empty for an input.
+  std::string spelling;
   /// For an input: "c", "c++", "cuda", "hip", "device" or "other"; empty for one that the linker takes.
   std::string language;
+  std::string value;
   /// For an input: the -x that governs it.
   std::string named_language;
   Origin origin;

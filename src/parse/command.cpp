@@ -17,7 +17,7 @@ Mode Command::mode() const {
   Mode mode = Mode::link;
   bool has_input = false;
   bool has_link_option = false;
-  for (const Argument& argument : arguments) {
+  for (const Argument& argument : scan()) {
     // nvcc pays no heed to what it hands on.
     if (argument.option != nullptr && !(argument.host_only && dialect == Dialect::nvcc)) {
       mode = std::max(mode, argument.option->mode);
@@ -44,10 +44,11 @@ bool Command::wants_nvcc_verbose() const {
 }
 
 const Argument* Command::last(StringRef id) const {
-  for (const Argument& argument : llvm::reverse(arguments)) {
-    if (argument.is(id)) return &argument;
+  const Argument* found = nullptr;
+  for (const Argument& argument : scan()) {
+    if (argument.is(id)) found = &argument;
   }
-  return nullptr;
+  return found;
 }
 
 std::string Command::value_of(StringRef id) const {
@@ -57,14 +58,14 @@ std::string Command::value_of(StringRef id) const {
 
 Words Command::sources() const {
   Words paths;
-  for (const Argument& argument : arguments) {
+  for (const Argument& argument : scan()) {
     if (argument.is_source()) paths.push_back(argument.value);
   }
   return paths;
 }
 
 bool Command::has_language(StringRef language) const {
-  return llvm::any_of(arguments, [&](const Argument& argument) { return argument.language == language; });
+  return llvm::any_of(scan(), [&](const Argument& argument) { return argument.language == language; });
 }
 
 Expected<std::vector<Argument>> Command::parse(Words words, const Change& change) const {
@@ -84,7 +85,7 @@ Error Command::add(Words words, const Change& change) {
 void Command::remove_if(llvm::function_ref<bool(const Argument&)> unwanted, const Change& change) {
   std::vector<bool> marks;
   marks.reserve(arguments.size());
-  for (const Argument& argument : arguments) marks.push_back(unwanted(argument));
+  for (const Argument& argument : scan()) marks.push_back(unwanted(argument));
   remove_marked(marks, change);
 }
 

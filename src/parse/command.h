@@ -1,5 +1,7 @@
 #pragma once
 
+#include <llvm/ADT/Sequence.h>
+
 #include "parse/parser.h"
 
 namespace bridle {
@@ -29,6 +31,15 @@ struct Command {
   Aids aids;
   /// The ids of the quirks that have changed it.
   Words quirks;
+
+  /// The arguments, for a quick pass over all of them. A long command outgrows the processor's caches, so
+  /// this fetches ahead.
+  auto scan() const {
+    return llvm::map_range(llvm::seq(arguments.size()), [this](size_t index) -> const Argument& {
+      __builtin_prefetch(&arguments[std::min(index + 32, arguments.size() - 1)]);
+      return arguments[index];
+    });
+  }
 
   Mode mode() const;
   bool passes_through() const { return dialect == Dialect::nvcc || dialect == Dialect::gcc_like; }

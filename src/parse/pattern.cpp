@@ -65,7 +65,8 @@ bool PatternSet::matches(const Argument& argument) const {
 }
 
 bool PatternSet::matches_any(const Command& command) const {
-  return llvm::any_of(command.arguments, [&](const Argument& argument) { return matches(argument); });
+  return !patterns_.empty() &&
+         llvm::any_of(command.scan(), [&](const Argument& argument) { return matches(argument); });
 }
 
 Words carried_words(const Argument& argument, const Command& command) {

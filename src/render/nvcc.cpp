@@ -109,9 +109,9 @@ Words rule_words(const Command& command, const std::string& file) {
   return words;
 }
 
-Words source_words(const Argument& source, const Command& command, Plan& plan) {
+Words source_words(const Argument& source, bool links, Plan& plan) {
   Words words;
-  if (source.language != "device" && !command.links()) words = {"-x", source.language == "c" ? "c" : "cu"};
+  if (source.language != "device" && !links) words = {"-x", source.language == "c" ? "c" : "cu"};
   const bool is_awkward = troubles_nvcc(absolute_path(source.value)) && is_regular_file(source.value);
   const bool can_include = source.language == "c" || source.language == "cuda";
   words.push_back(is_awkward && can_include ? stand_in_for(source.value, ".cu", plan)
@@ -120,8 +120,7 @@ Words source_words(const Argument& source, const Command& command, Plan& plan) {
 }
 
 // nvcc links its files first and its -l last. What it gets through -Xlinker stays in order.
-Words link_words(const Argument& argument, const Command& command) {
-  const bool runs_linker = !command.has("-dlink") && !command.has("-lib");
+Words link_words(const Argument& argument, bool runs_linker) {
   const bool is_archive = argument.value.ends_with(".a");
   if (argument.is_input() && !StringRef(argument.value).contains(".so")) {
     if (!is_archive || !runs_linker) return {quote_path(argument.value)};
@@ -222,11 +221,13 @@ Error render_nvcc(const Command& command, const Toolchain& toolchain, Plan& plan
     return Error::success();
   }
   Words common = nvcc_flags(command, toolchain, plan);
+  const bool links = command.links();
+  const bool runs_linker = links && !command.has("-dlink") && !command.has("-lib");
   for (const Argument& argument : command.arguments) {
     if (argument.is_source()) {
-      append(common, source_words(argument, command, plan));
-    } else if (argument.route() == Route::link && command.links()) {
-      append(common, link_words(argument, command));
+      append(common, source_words(argument, links, plan));
+    } else if (argument.route() == Route::link && links) {
+      append(common, link_words(argument, runs_linker));
     }
   }
   Words words = common;
@@ -236,7 +237,7 @@ Error render_nvcc(const Command& command, const Toolchain& toolchain, Plan& plan
   if (mode == Mode::dependencies) {
     append(words, rule_words(command, command.has("-MF") ? command.value_of("-MF") : output));
   } else if (command.has("-o") ? command.value_of("-o") != "-" || mode != Mode::preprocess
-                               : !output.empty() && !command.links()) {
+                               : !output.empty() && !links) {
     append(words, {"-o", output.empty() ? "/dev/stdout" : quote_path(output)});
   }
   if (!dependencies.empty() && mode == Mode::preprocess) {

@@ -157,19 +157,24 @@ Expected<Plan> render(const Command& command, const Context& context, std::strin
   return finish_plan(aided, context, std::move(plan));
 }
 
-std::string destination_of(const Argument& argument, const Command& command, const Context& context) {
+Words destinations_of(const Command& command, const Context& context) {
   const Toolchain& toolchain = context.toolchain;
-  const Route route = argument.route();
-  if (route == Route::own && !command.passes_through()) return "bridle";
-  if (command.dialect != Dialect::nvcc_wrapper) {
-    return name_of(toolchain.program) + (argument.host_only ? ", host side" : "");
-  }
   const bool by_host = goes_to_host(command, toolchain);
-  if (route == Route::link && !argument.is_source())
-    return command.links() || by_host ? "linker" : "unused: no link";
-  if (by_host) return route == Route::nvcc ? "nvcc, if it is needed" : "host compiler";
-  if (route == Route::both) return "nvcc and host compiler";
-  return route == Route::host || route == Route::include ? "host compiler" : "nvcc";
+  const bool links = command.links();
+  const auto destination_of = [&](const Argument& argument) -> std::string {
+    const Route route = argument.route();
+    if (route == Route::own && !command.passes_through()) return "bridle";
+    if (command.dialect != Dialect::nvcc_wrapper) {
+      return name_of(toolchain.program) + (argument.host_only ? ", host side" : "");
+    }
+    if (route == Route::link && !argument.is_source()) return links || by_host ? "linker" : "unused: no link";
+    if (by_host) return route == Route::nvcc ? "nvcc, if it is needed" : "host compiler";
+    if (route == Route::both) return "nvcc and host compiler";
+    return route == Route::host || route == Route::include ? "host compiler" : "nvcc";
+  };
+  Words destinations;
+  llvm::transform(command.arguments, std::back_inserter(destinations), destination_of);
+  return destinations;
 }
 
 }  // namespace bridle

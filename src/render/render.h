@@ -10,7 +10,7 @@ Expected<Plan> render(const Command& command, const Context& context, std::strin
 /// The same command, changed to write to `list` the files that it reads, and nothing else.
 Command dependency_listing(const Command& command, const std::string& list);
 
-/// Where an argument ends up, in a few words.
-std::string destination_of(const Argument& argument, const Command& command, const Context& context);
+/// Where each argument ends up, in a few words.
+Words destinations_of(const Command& command, const Context& context);
 
 }  // namespace bridle

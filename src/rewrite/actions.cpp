@@ -33,7 +33,7 @@ class Editor {
     const auto is_replaced = [&](const Argument& argument) {
       return pattern_for(argument) != patterns.end();
     };
-    if (llvm::none_of(command_.arguments, is_replaced)) return Error::success();
+    if (llvm::none_of(command_.scan(), is_replaced)) return Error::success();
 
     std::vector<Argument> result;
     for (Argument& old : command_.arguments) {
@@ -67,12 +67,12 @@ class Editor {
   Error keep_last(const std::string& text) {
     const Pattern pattern = TRY(Pattern::parse(text, command_));
     std::vector<bool> earlier(command_.arguments.size());
-    bool seen = false;
+    std::optional<size_t> latest;
     bool any = false;
-    for (size_t index = earlier.size(); index-- > 0;) {
-      const Argument& argument = command_.arguments[index];
-      if (pattern.matches(argument) && !exceptions_.matches(argument))
-        any |= earlier[index] = std::exchange(seen, true);
+    for (const auto& [index, argument] : llvm::enumerate(command_.scan())) {
+      if (!pattern.matches(argument) || exceptions_.matches(argument)) continue;
+      if (latest) any = earlier[*latest] = true;
+      latest = index;
     }
     if (any) command_.remove_marked(earlier, note("removed"));
     changed_ |= any;

@@ -68,13 +68,16 @@ def own_cost(build: Path, rounds: int) -> None:
 
 def arguments(build: Path, rounds: int) -> None:
     variables = instant_compiler(build, real_nvcc(), "nvcc")
-    commands: list[Words] = []
-    for count in (10_000, 100_000):
-        kinds = ["-DMACRO_", "-I/folder/", "-Wwarning-", "-UOTHER_"]
-        Path(f"{count}.rsp").write_text("".join(f"{kinds[index % 4]}{index}\n" for index in range(count)))
-        commands.append([build / "bin/bridle-nvcc", f"@{count}.rsp", "-arch=sm_80", "-c", "main.cpp", "-o", "main.o"])
-    fewer, more = median_milliseconds(commands, 9 * rounds, 3, **variables)
-    print(f"10,000 arguments {fewer:.0f} ms, 100,000 arguments {more:.0f} ms, ratio {more / fewer:.1f}")
+    for work, kinds, ending in [
+        ("compile", ["-DMACRO_{}", "-I/folder/{}", "-Wwarning-{}", "-UOTHER_{}"], ["-c", "main.cpp"]),
+        ("device link", ["{}.o", "-L/folder/{}", "{}.a", "-lname{}"], ["-dlink"]),
+    ]:
+        commands: list[Words] = []
+        for count in (10_000, 100_000):
+            Path(f"{count}.rsp").write_text("\n".join(kinds[index % 4].format(index) for index in range(count)))
+            commands.append([build / "bin/bridle-nvcc", f"@{count}.rsp", "-arch=sm_80", *ending, "-o", "main.o"])
+        fewer, more = median_milliseconds(commands, 9 * rounds, 3, **variables)
+        print(f"{work}: 10,000 arguments {fewer:.0f} ms, 100,000 arguments {more:.0f} ms, ratio {more / fewer:.1f}")
 
 
 def architectures(build: Path, rounds: int) -> None:
