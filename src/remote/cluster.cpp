@@ -123,6 +123,7 @@ std::optional<Outcome> Cluster::run(const Plan& plan, const Supervision& supervi
                               : objection_to(*session, order);
     if (objection.empty()) return std::move(session->outcome);
     leftovers.remove_outputs();
+    remove_tree(plan.scratch);
     if (signals.ending() != 0) return std::nullopt;
     if (!lacked_memory || doublings == max_doublings) break;
     memory = 2 * std::max(memory, session->peak);

@@ -42,6 +42,8 @@ Expected<int> work_for_another_node(const Environment& environment) {
   answer({"started", {environment.get("SLURMD_NODENAME", host_name())}});
 
   Signals signals;
+  // A scheduler that killed an earlier try on this node killed its guardian too.
+  remove_tree(order.plan.scratch);
   const bool made_folder = ::mkdir(order.object_folder.c_str(), 0700) == 0;
   // The scheduler has admitted the job, so this lease has no ledger.
   const Context context;

@@ -74,7 +74,8 @@ void make_folders(const std::string& path) {
 }
 
 void remove_tree(const std::string& path) {
-  if (::rmdir(path.c_str()) != 0 && errno != ENOENT) std::ignore = fs::remove_directories(path);
+  if (::rmdir(path.c_str()) != 0 && (errno == ENOTEMPTY || errno == EEXIST))
+    std::ignore = fs::remove_directories(path);
 }
 
 void keep_newest(const std::string& folder, size_t count) {

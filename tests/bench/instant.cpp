@@ -10,7 +10,7 @@ int main(int count, char** arguments) {
   const auto has = [&](std::string_view word) {
     return std::find(arguments, arguments + count, word) != arguments + count;
   };
-  if (has("-o") && !has("--dryrun")) return 0;
+  if ((has("-o") || has("-optf")) && !has("--dryrun")) return 0;
   arguments[0] = std::getenv("REAL_COMPILER");
   if (arguments[0] != nullptr) ::execv(arguments[0], arguments);
   return 127;
