@@ -82,9 +82,11 @@ def arguments(build: Path, rounds: int) -> None:
 
 def architectures(build: Path, rounds: int) -> None:
     Path("main.cpp").write_text((TESTS / "bench/mixed/heavy.cpp.in").read_text().replace("@INDEX@", "1"))
-    flags = "-std=c++17 -O2 -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90 -c main.cpp"
+    flags = "-std=c++17 -O2 -arch=sm_80 -c main.cpp"
     commands: list[Words] = [[wrapper, *flags.split()] for wrapper in (peer_wrapper(), build / "bin/bridle-nvcc")]
-    theirs, ours = median_milliseconds(commands, 3 * rounds, 1)
+    # The peer refuses a second architecture on its own command line.
+    second = "-gencode arch=compute_90,code=sm_90"
+    theirs, ours = median_milliseconds(commands, 3 * rounds, 1, NVCC_APPEND_FLAGS=second)
     show_ratio("two architectures", theirs / 1000, ours / 1000)
 
 
