@@ -5,6 +5,7 @@ import os
 import shlex
 import shutil
 import statistics
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from common import TESTS, Words, output_of, run_parts, seconds_for, show_ratio
@@ -90,9 +91,25 @@ def architectures(build: Path, rounds: int) -> None:
     show_ratio("two architectures", theirs / 1000, ours / 1000)
 
 
-def seconds_of_objects(folder: str) -> dict[str, float]:
-    rows = [line.split("\t") for line in Path(folder, ".ninja_log").read_text().splitlines()[1:]]
-    return {row[3]: (int(row[1]) - int(row[0])) / 1000 for row in rows if row[3].endswith("pp.o")}
+def output_in(line: str) -> str:
+    return line.partition(" -o ")[2].partition(" ")[0]
+
+
+def build_in_turns(folders: list[str], variables: dict[str, str]) -> list[tuple[str, list[float]]]:
+    """Runs each command of the builds right after its twin, on all cores, and gives the seconds of both."""
+
+    def run_twins(twins: tuple[str, ...]) -> tuple[str, list[float]]:
+        seconds = []
+        for folder, line in zip(folders, twins):
+            Path(folder, output_in(line)).parent.mkdir(parents=True, exist_ok=True)
+            seconds.append(seconds_for(["sh", "-c", f"cd {folder} && {line}"], **variables))
+        return twins[0], seconds
+
+    lists = [output_of(["ninja", "-C", folder, "-t", "commands"]).splitlines() for folder in folders]
+    steps = list(zip(*lists, strict=True))
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        compiles = list(pool.map(run_twins, [twins for twins in steps if " -c " in twins[0]]))
+    return compiles + [run_twins(twins) for twins in steps if " -c " not in twins[0]]
 
 
 def trilinos(build: Path, _rounds: int) -> None:
@@ -111,16 +128,17 @@ def trilinos(build: Path, _rounds: int) -> None:
     }
     theirs, ours = (seconds_for([*configure, *flags, "-B", side], **variables) for side, flags in sides.items())
     show_ratio("Trilinos's configure step", theirs, ours)
-    jobs = f"-j{len(os.sched_getaffinity(0))}"
-    theirs, ours = (seconds_for(["ninja", "-C", side, jobs], **variables) for side in sides)
-    show_ratio("its first build", theirs, ours)
-    theirs, ours = (
-        sum(seconds for name, seconds in seconds_of_objects(side).items() if "packages/kokkos/" in name)
-        for side in sides
-    )
-    show_ratio("its Kokkos files", theirs, ours)
-    report = json.loads(output_of([build / "bin/bridle", "report", "--json", "own"]))
-    print(f"{sum(job['skipped_nvcc'] for job in report['jobs'])} of {len(seconds_of_objects('own'))} files skipped nvcc")
+    steps = build_in_turns(list(sides), variables)
+    compiles = [step for step in steps if " -c " in step[0]]
+    skipped = [step for step in compiles if b"_fatbin" not in Path("own", output_in(step[0])).read_bytes()]
+    for work, chosen in {
+        "its first build": steps,
+        "Kokkos's files": [step for step in compiles if " -o packages/kokkos/" in step[0]],
+        "files that need nvcc": [step for step in compiles if step not in skipped],
+        "files that skip nvcc": skipped,
+    }.items():
+        theirs, ours = (sum(side) for side in zip(*(seconds for _, seconds in chosen)))
+        show_ratio(f"{work} ({len(chosen)} commands)", theirs, ours, "core-seconds")
 
 
 if __name__ == "__main__":
