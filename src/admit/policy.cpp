@@ -28,7 +28,8 @@ Bytes capacity_for(ArrayRef<Job> jobs, const Room& room) {
 Bytes charge_for(const Job& job, Bytes capacity, const Room& room) {
   if (job.stopped) return job.used;
   if (job.claim == Claim::alone) return std::max(job.used, capacity + 1);
-  const bool is_very_large = job.predicted > std::max(capacity / 4, 2 * gibibyte);
+  // Where few such jobs fit, their peaks do not average out.
+  const bool is_very_large = job.predicted > std::min(std::max(capacity / 4, 2 * gibibyte), capacity * 3 / 5);
   const bool whole = job.claim == Claim::whole || room.kill_is_fatal || is_very_large;
   return std::max(job.used, whole ? job.predicted : job.predicted * 2 / 3);
 }

@@ -45,15 +45,16 @@ def compare(bare: list[str], bridled: list[str], cap: int, rounds: int) -> None:
     fixed = {jobs: build_under_cap("bare", jobs, cap) for jobs in range(1, CORES + 2)}
     best = min((jobs for jobs in fixed if fixed[jobs].exit == 0), key=lambda jobs: fixed[jobs].seconds)
     runs: dict[str, list[Run]] = {"no history": [], "history": []}
+    peer = [fixed[best].seconds]
     for _ in range(rounds):
         shutil.rmtree(os.environ["BRIDLE_STATE_DIR"])
         for kind in runs:
             runs[kind].append(build_under_cap("bridled", 18, cap))
-    peer = (fixed[best].seconds + build_under_cap("bare", best, cap).seconds) / 2
+        peer.append(build_under_cap("bare", best, cap).seconds)
     for kind, done in runs.items():
         finished, kills = sum(run.exit == 0 for run in done), sum(run.kills for run in done)
         work = f"{cap} MiB, {kind}, beside -j{best} ({finished} of {rounds} finished, {kills} kills)"
-        show_ratio(work, peer, statistics.median(run.seconds for run in done))
+        show_ratio(work, statistics.median(peer), statistics.median(run.seconds for run in done))
 
 
 def cuda(build: Path, rounds: int) -> None:

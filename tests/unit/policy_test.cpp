@@ -33,6 +33,12 @@ TEST_CASE("threads take only the cores and memory that no other job wants") {
   CHECK(threads_for(busy, 0, 3, budget_of(9000)) == 2);
 }
 
+TEST_CASE("two jobs that are known to fill most of a small room do not start together") {
+  CHECK(next_to_start({running(1, 630, 10), waiting(2, 630), waiting(3, 190)}, budget_of(1000), 4) == 2);
+  const Bytes guess = bounded_guess(1536 * mebibyte, 1000 * mebibyte) / mebibyte;
+  CHECK(next_to_start({running(1, guess, 10), waiting(2, guess)}, budget_of(1000), 3) == 1);
+}
+
 TEST_CASE("a job is charged two thirds, or all where a kill would cost more") {
   const Room room = budget_of(8000);
   const auto charge = [&](const Job& job, const Room& in) {
