@@ -54,7 +54,7 @@ TEST_CASE("a job is charged two thirds, or all where a kill would cost more") {
 }
 
 TEST_CASE("small jobs pass a large one, but not for ever") {
-  const std::vector jobs{running(1, 900, 100), waiting(2, 1200), waiting(3, 300)};
+  const std::vector jobs{running(1, 500, 100), waiting(2, 1200), waiting(3, 300)};
   CHECK(next_to_start(jobs, budget_of(1000), 4) == 2);
   CHECK_FALSE(next_to_start(jobs, budget_of(1000), 600'000));
 }
