@@ -55,6 +55,20 @@ eventually() {
 # Copies a source that makes a real compiler fail.
 crash() { cp "$TESTS/crashes/$1" "${2:-.}"; }
 
+# large_source NUMBER: writes large_NUMBER.cpp, for which nvcc needs about 400 MiB.
+large_source() {
+    cat >"large_$1.cpp" <<SOURCE
+#include <cub/block/block_radix_sort.cuh>
+__global__ void sort_$1(double* keys) {
+    using Sort = cub::BlockRadixSort<double, 128, 4>;
+    __shared__ Sort::TempStorage scratch;
+    double mine[4] = {keys[threadIdx.x]};
+    Sort(scratch).Sort(mine);
+    keys[threadIdx.x] = mine[0];
+}
+SOURCE
+}
+
 # cured HOW COMMAND...: through bridle, the command builds device code into main.o, and says how in a few lines.
 cured() {
     local how=$1

@@ -1,17 +1,24 @@
 # shellcheck shell=bash
 
-# Builds each program in tests/differential with the skip and without it. Its name says which way it must go.
+# run_with_skip on|off SOURCE
+run_with_skip() {
+    BRIDLE_SKIP_NVCC=$1 "$CXX" -std=c++17 -O2 -arch=sm_80 --extended-lambda -c "$2" -o "$1.o" 2>err
+    "$CXX" "$1.o" -o "$1"
+    "./$1" >"$1.txt"
+    test -s "$1.txt"
+}
+
+# The name of each program in tests/differential says which way it must go. One that skips nvcc must print what it
+# prints through nvcc.
 differential() {
     local source way
     for source in "$TESTS"/differential/*.cpp; do
-        for way in on off; do
-            BRIDLE_SKIP_NVCC=$way "$CXX" -std=c++17 -O2 -arch=sm_80 --extended-lambda -c "$source" -o $way.o 2>err
-            "$CXX" $way.o -o $way
-            ./$way >$way.txt
-        done
-        test -s on.txt
-        diff on.txt off.txt
+        run_with_skip on "$source"
         if grep -aq _fatbin on.o; then way=needs; else way=skips; fi
         [[ $source == */$way-* ]] || { echo "$source $way nvcc" && return 1; }
+        if [ $way = skips ]; then
+            run_with_skip off "$source"
+            diff on.txt off.txt
+        fi
     done
 }
