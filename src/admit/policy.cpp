@@ -11,6 +11,11 @@ constexpr Bytes least_guess = 450 * mebibyte;
 
 bool is_active(const Job& job) { return job.is_running() && !job.stopped; }
 
+/// So few such jobs fit that their peaks do not average out.
+bool is_very_large(const Job& job, Bytes capacity) {
+  return job.predicted > std::min(std::max(capacity / 4, 2 * gibibyte), capacity * 3 / 5);
+}
+
 }  // namespace
 
 Bytes memory_in_use(ArrayRef<Job> jobs) {
@@ -28,9 +33,7 @@ Bytes capacity_for(ArrayRef<Job> jobs, const Room& room) {
 Bytes charge_for(const Job& job, Bytes capacity, const Room& room) {
   if (job.stopped) return job.used;
   if (job.claim == Claim::alone) return std::max(job.used, capacity + 1);
-  // Where few such jobs fit, their peaks do not average out.
-  const bool is_very_large = job.predicted > std::min(std::max(capacity / 4, 2 * gibibyte), capacity * 3 / 5);
-  const bool whole = job.claim == Claim::whole || room.kill_is_fatal || is_very_large;
+  const bool whole = job.claim == Claim::whole || room.kill_is_fatal || is_very_large(job, capacity);
   return std::max(job.used, whole ? job.predicted : job.predicted * 2 / 3);
 }
 
@@ -67,10 +70,16 @@ std::optional<size_t> next_to_start(ArrayRef<Job> jobs, const Room& room, std::i
   // ended.
   const Bytes reserved =
       now - oldest.arrived < patience ? 0 : charge_for(oldest, capacity, room) + charged_to_passers;
+  // Very large jobs that are left to the end run one by one beside idle cores, so one of them goes first.
+  const bool has_very_large =
+      llvm::any_of(running, [&](const Job& job) { return is_very_large(job, capacity); });
+  const auto rank = [&](const Job& job) {
+    return std::pair(has_very_large || !is_very_large(job, capacity), job.arrived);
+  };
   std::optional<size_t> chosen;
   for (size_t index = 0; index < jobs.size(); ++index) {
     const Job& job = jobs[index];
-    if (!job.is_waiting() || (chosen && jobs[*chosen].arrived <= job.arrived)) continue;
+    if (!job.is_waiting() || (chosen && rank(jobs[*chosen]) <= rank(job))) continue;
     const Bytes taken = index == first ? charged : std::max(charged, reserved);
     if (taken + charge_for(job, capacity, room) <= capacity && has_free_core(running, job)) chosen = index;
   }

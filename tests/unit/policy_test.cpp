@@ -59,6 +59,14 @@ TEST_CASE("small jobs pass a large one, but not for ever") {
   CHECK_FALSE(next_to_start(jobs, budget_of(1000), 600'000));
 }
 
+TEST_CASE("one very large job at a time passes small ones") {
+  const std::vector jobs{running(1, 190, 100), waiting(2, 190), waiting(3, 630)};
+  CHECK(next_to_start(jobs, budget_of(1000), 4) == 2);
+  CHECK(next_to_start(jobs, budget_of(1000), 600'000) == 2);
+  CHECK(next_to_start({running(1, 5000, 100), waiting(2, 190), waiting(3, 5000)}, budget_of(16'000), 4) == 1);
+  CHECK(next_to_start({waiting(2, 190), waiting(3, 630)}, budget_of(1000), 4) == 0);
+}
+
 TEST_CASE("no more jobs run than there are cores, but one that only waits leaves its core") {
   std::vector jobs{running(1, 10, 1), running(2, 10, 1), waiting(3, 10)};
   jobs[2].cores = 2;
