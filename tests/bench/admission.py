@@ -63,7 +63,7 @@ def cuda(build: Path, rounds: int) -> None:
 
 def hip(build: Path, rounds: int) -> None:
     bare, bridled = (["-DHIP=ON", f"-DCMAKE_CXX_COMPILER={name}"] for name in ("hipcc", build / "bin/bridle-hipcc"))
-    compare(bare, bridled, 400, rounds)
+    compare(bare, bridled, 1000, rounds)
 
 
 def ample_memory(build: Path, rounds: int) -> None:
