@@ -12,8 +12,12 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
-# LLVM's package accepts only its own major and minor version, and without one the oldest installed may be found.
-find_package(LLVM 19.1 CONFIG QUIET)
+# An LLVM that the user named comes first. Among the system's, a search with no version may find the oldest,
+# but a package accepts only its own major and minor version.
+find_package(LLVM CONFIG QUIET NO_CMAKE_SYSTEM_PATH NO_SYSTEM_ENVIRONMENT_PATH)
+if(NOT LLVM_FOUND)
+  find_package(LLVM 19.1 CONFIG QUIET)
+endif()
 if(NOT LLVM_FOUND)
   find_package(LLVM CONFIG REQUIRED)
 endif()
