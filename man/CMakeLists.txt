@@ -11,3 +11,5 @@ foreach(page IN ITEMS bridle.1 bridle.toml.5)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${page} DESTINATION share/man/man${section})
 endforeach()
 add_custom_target(manual ALL DEPENDS bridle.1 bridle.toml.5)
+# Building the program alone must be enough to install it.
+add_dependencies(bridle manual)
