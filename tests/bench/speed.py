@@ -51,7 +51,7 @@ def instant_compiler(build: Path, real: Path, *names: str) -> dict[str, str]:
 
 
 def real_nvcc() -> Path:
-    return Path(shutil.which("nvcc") or "nvcc").resolve()
+    return Path(output_of([TESTS / "tools/cuda-root"]).strip()) / "bin/nvcc"
 
 
 def own_cost(build: Path, rounds: int) -> None:
