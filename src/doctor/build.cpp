@@ -10,6 +10,7 @@
 #include "system/files.h"
 #include "system/process.h"
 #include "system/programs.h"
+#include "toolchain/cuda.h"
 
 namespace bridle {
 namespace {
@@ -63,8 +64,10 @@ void examine_compiler(const Patient& patient, const std::string& language, Findi
                      start_afresh);
   for (const char* entry : {"CUDAToolkit_NVCC_EXECUTABLE", "CUDA_NVCC_EXECUTABLE"}) {
     const std::string nvcc = patient.cached(entry);
-    const bool is_other = !is_bridle(nvcc) && !is_same_file(nvcc, toolchain.program);
-    if (nvcc.starts_with('/') && toolchain.is("nvcc") && is_other)
+    if (!nvcc.starts_with('/') || !toolchain.is("nvcc") || is_bridle(nvcc)) continue;
+    Toolchain cached = toolchain;
+    cached.program = nvcc;
+    if (real_program(cached) != real_program(toolchain))
       findings.problem(
           format("the CMake cache is stale: it has the libraries of {0}, but bridle now runs {1}", nvcc,
                  toolchain.program),

@@ -9,6 +9,7 @@
 #include "system/console.h"
 #include "system/files.h"
 #include "system/programs.h"
+#include "toolchain/cuda.h"
 
 namespace bridle {
 namespace {
@@ -69,7 +70,7 @@ std::string find_triggers(const Command& command, const Trial& failed, const Rem
 Words installations_beside(const Toolchain& toolchain, const RemedyBook& book,
                            const Environment& environment) {
   const std::string compiler = toolchain.is("clang") ? "clang" : toolchain.name();
-  const std::string program = real_path(toolchain.program);
+  const std::string program = real_program(toolchain);
   // Module trees keep each release in a folder beside the others.
   Words paths = find_paths(escape_glob(folder_of(folder_of(folder_of(program)))) + "/*/bin/" +
                            escape_glob(name_of(toolchain.program)));

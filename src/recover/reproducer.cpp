@@ -9,6 +9,7 @@
 #include "render/render.h"
 #include "system/console.h"
 #include "system/files.h"
+#include "toolchain/cuda.h"
 
 namespace bridle {
 namespace {
@@ -21,7 +22,7 @@ using Files = std::set<std::string>;
 
 Files files_read_by(const Command& command, Trials& trials) {
   const Context& context = trials.context();
-  const std::string toolkit = folder_of(folder_of(real_path(context.toolchain.program)));
+  const std::string toolkit = folder_of(folder_of(real_program(context.toolchain)));
   Files files;
   for (const Argument& argument : command.arguments) {
     if (argument.is_input()) files.insert(absolute_path(argument.value));

@@ -31,6 +31,14 @@ std::set<int> numbers_in(StringRef lines) {
   return numbers;
 }
 
+/// What nvcc sets a variable of its profile to.
+Expected<std::string> profile_variable(StringRef name, const Toolchain& toolchain) {
+  Words question{toolchain.program, "--dryrun", "probe.o"};
+  if (!toolchain.host.empty()) append(question, {"-ccbin", toolchain.host.front()});
+  const std::string steps = TRY(toolchain.prober.answer(question, {{"TMPDIR", std::nullopt}}));
+  return StringRef(steps).rsplit(format("#$ {0}=", name)).second.split('\n').first.str();
+}
+
 }  // namespace
 
 Expected<std::string> find_nvcc(const Settings& settings, const Environment& environment,
@@ -60,11 +68,14 @@ Expected<Words> find_host_compiler(const Command& command, const Environment& en
   return words;
 }
 
+std::string real_program(const Toolchain& toolchain) {
+  const std::string here =
+      toolchain.is("nvcc") ? if_possible(profile_variable("_HERE_", toolchain)).value_or("") : "";
+  return real_path(here.empty() ? toolchain.program : here + "/nvcc");
+}
+
 Expected<Words> cuda_library_folders(const Toolchain& toolchain) {
-  Words question{toolchain.program, "--dryrun", "probe.o"};
-  if (!toolchain.host.empty()) append(question, {"-ccbin", toolchain.host.front()});
-  const std::string steps = TRY(toolchain.prober.answer(question, {{"TMPDIR", std::nullopt}}));
-  const StringRef flags = StringRef(steps).rsplit("#$ LIBRARIES=").second.split('\n').first;
+  const std::string flags = TRY(profile_variable("LIBRARIES", toolchain));
   Words folders;
   for (const std::string& flag : TRY(split_shell_words(flags))) {
     if (flag.starts_with("-L")) folders.push_back(flag.substr(2));

@@ -12,6 +12,9 @@ Expected<std::string> find_nvcc(const Settings& settings, const Environment& env
 /// From -ccbin, else NVCC_WRAPPER_DEFAULT_COMPILER, which may hold arguments, else g++.
 Expected<Words> find_host_compiler(const Command& command, const Environment& environment);
 
+/// The compiler's file in its toolkit, behind links and, for nvcc, behind a script such as Debian's.
+std::string real_program(const Toolchain& toolchain);
+
 /// The folders that nvcc would hand to the linker.
 Expected<Words> cuda_library_folders(const Toolchain& toolchain);
 

@@ -24,6 +24,15 @@ toolkit() {
     fi
 }
 
+# Puts a script that runs the real nvcc first on PATH, as Debian and many sites do.
+nvcc_behind_a_script() {
+    need nvcc
+    mkdir -p scripts/bin
+    printf '#!/bin/sh\nexec "%s/bin/nvcc" "$@"\n' "$("$TESTS/tools/cuda-root")" >scripts/bin/nvcc
+    chmod +x scripts/bin/nvcc
+    PATH=$PWD/scripts/bin:$PATH
+}
+
 # Each runs a command with its messages in the file err.
 passes() { "$@" 2>err; }
 fails() { if "$@" 2>err; then return 1; fi; }
