@@ -1,6 +1,7 @@
 """A recipe for Spack 1.0 and later. It builds the main branch of the checkout that holds it."""
 
 from pathlib import Path
+from typing import List  # Spack runs on Python 3.6, which cannot subscript list.
 
 from spack.package import EnvironmentModifications, depends_on, license, version
 from spack_repo.builtin.build_systems.cmake import CMakePackage
@@ -21,7 +22,7 @@ class Bridle(CMakePackage):  # type: ignore[misc]
     depends_on("boost@1.81:", type="build")
     depends_on("tomlplusplus@3.3:", type="build")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> List[str]:
         # Few sites have a static libc.
         return [self.define("BUILD_TESTING", False), self.define("BRIDLE_STATIC", False)]
 
