@@ -13,6 +13,8 @@ namespace {
 constexpr size_t bucket_count = 32768;
 constexpr Bytes guess_for_device_code = 1536 * mebibyte;
 constexpr Bytes guess_for_host_code = 512 * mebibyte;
+/// A course's tail is stored in these parts of the peak.
+constexpr int tail_parts = 16;
 
 struct Record {
   std::uint64_t key = 0;
@@ -105,6 +107,18 @@ Prediction History::predict(const JobKeys& keys) const {
   if (const auto alike = find(keys.same_includes)) return {*alike * 5 / 4, false};
   const auto neighbours = find(keys.same_folder);
   return {neighbours ? std::max(*neighbours * 3 / 2, keys.first_guess / 4) : keys.first_guess, true};
+}
+
+// A course has a record of its own, and so small a number in it that a full bucket forgets it first.
+Course History::course(const JobKeys& keys) const {
+  const auto number = static_cast<int>(find(keys.own + 1).value_or(0) / mebibyte);
+  const Bytes peak = number == 0 ? 0 : find(keys.own).value_or(0);
+  return peak == 0 ? Course{} : Course{number / tail_parts, peak * (number % tail_parts + 1) / tail_parts};
+}
+
+void History::record_course(const JobKeys& keys, const Course& course, Bytes peak) {
+  if (course.crests == 0 && !find(keys.own + 1)) return;
+  store(keys.own + 1, (course.crests * tail_parts + course.tail * tail_parts / (peak + 1)) * mebibyte);
 }
 
 // A duration has a record of its own, with tenths of a second in the place of MiB.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "admit/course.h"
 #include "system/descriptor.h"
 #include "toolchain/call.h"
 
@@ -32,6 +33,10 @@ class History {
   Prediction predict(const JobKeys& keys) const;
   /// A job that did not finish needs at least what it had reached.
   void record(const JobKeys& keys, Bytes peak, bool finished);
+
+  /// How the job's memory went when it last finished.
+  Course course(const JobKeys& keys) const;
+  void record_course(const JobKeys& keys, const Course& course, Bytes peak);
 
   /// How long the job took. Kept only where it could run on another node, which a short one does not.
   std::optional<double> seconds(const JobKeys& keys) const;

@@ -186,7 +186,8 @@ void Lease::explain_wait() {
   explained_ = true;
 }
 
-Lease::Turn Lease::wait_for_turn(Signals& signals, const std::optional<Leaving>& leaving) {
+Lease::Turn Lease::wait_for_turn(Signals& signals, llvm::function_ref<Prediction()> predict,
+                                 const std::optional<Leaving>& leaving) {
   if (leaving) entry_.job.passage = leaving->after ? Passage::possible : Passage::awaited;
   // Two jobs with different budgets can each think that the other is next, so a nudge is never passed on.
   bool was_nudged = false;
@@ -205,6 +206,7 @@ Lease::Turn Lease::wait_for_turn(Signals& signals, const std::optional<Leaving>&
       explain_wait();
     const Signals::Arrived arrived = signals.take(period);
     was_nudged = arrived.nudge;
+    if (is_guess_ && predict) entry_.job = with_better_guess(entry_.job, predict().peak);
     if (arrived.suspend) {
       set_stopped(true);
       Signals::suspend_self();
@@ -245,6 +247,11 @@ std::optional<Milliseconds> Lease::report(const TreeSample& sample) {
       llvm::count_if(view.jobs, [](const Job& other) { return other.is_running() && !other.idle; });
   return std::clamp(Milliseconds(headroom / (growth_each_millisecond * (growing + threads_))), shortest_look,
                     longest_look);
+}
+
+void Lease::need_only(Bytes memory) {
+  entry_.job.predicted = memory;
+  if (publish()) nudge_next();
 }
 
 void Lease::queue_again(Bytes reached) {

@@ -28,7 +28,9 @@ class Lease {
   };
   enum class Turn { here, elsewhere, never };
   /// Returns once the job may run, or with `never` once a signal has asked bridle to end.
-  Turn wait_for_turn(Signals& signals, const std::optional<Leaving>& leaving = std::nullopt);
+  /// While its prediction is a guess, it asks `predict` for a better one, as other jobs end meanwhile.
+  Turn wait_for_turn(Signals& signals, llvm::function_ref<Prediction()> predict = {},
+                     const std::optional<Leaving>& leaving = std::nullopt);
 
   /// For a job that has started: how many threads it could have, and taking the memory for some.
   int room_for_threads(int most);
@@ -36,6 +38,8 @@ class Lease {
 
   /// Publishes what the job uses. Returns when to look again, or nothing if the job must give way.
   std::optional<Milliseconds> report(const TreeSample& sample);
+  /// Leaves the rest of the job's predicted peak to others.
+  void need_only(Bytes memory);
   void report_from_elsewhere(StringRef node, const TreeSample& sample);
   /// Puts a job that gave way or came back in the queue, in its old place.
   void queue_again(Bytes reached);

@@ -124,4 +124,9 @@ Bytes bounded_guess(Bytes guess, Bytes capacity) {
   return std::min(guess, std::max(capacity / 2, least_guess));
 }
 
+Job with_better_guess(Job job, Bytes guess) {
+  if (job.claim == Claim::usual) job.predicted = std::min(job.predicted, guess);
+  return job;
+}
+
 }  // namespace bridle

@@ -76,4 +76,8 @@ Bytes memory_in_use(ArrayRef<Job> jobs);
 /// room: if the guess is wrong, the younger gives way, and has cost only a core that would have been idle.
 Bytes bounded_guess(Bytes guess, Bytes capacity);
 
+/// What becomes of a job that waits with a guess, once history has another for it. Only a lower one is taken,
+/// for the same reason, and none by a job that has been seen to need more.
+Job with_better_guess(Job job, Bytes guess);
+
 }  // namespace bridle

@@ -34,7 +34,8 @@ class Admission {
     supervision_.meanwhile = [&record] { record.find_origin(); };
     for (;;) {
       Attempt attempt{.queued = journal_time()};
-      const Lease::Turn turn = lease_.wait_for_turn(signals_, terms_for_leaving());
+      const Lease::Turn turn =
+          lease_.wait_for_turn(signals_, [this] { return history_.predict(keys_); }, terms_for_leaving());
       if (turn == Lease::Turn::never) break;
       attempt.started = journal_time();
       std::optional<Outcome> outcome =
@@ -72,10 +73,15 @@ class Admission {
                           settings.jobs, [this] { return cluster_ && cluster_->is_worth_trying(); }};
   }
 
-  void learn(const Outcome& outcome, Bytes peak) {
+  void leave_room_after(int crests) {
+    if (const Course course = history_.course(keys_); course.crests == crests) lease_.need_only(course.tail);
+  }
+
+  void learn(const Outcome& outcome, Bytes peak, ArrayRef<Bytes> samples = {}) {
     // A cache hit says nothing of what the compiler needs.
     const bool finished = outcome.succeeded() && !plan_.is_cached;
     history_.record(keys_, peak, finished);
+    if (finished && !samples.empty()) history_.record_course(keys_, Course::of(samples, peak), peak);
     if (finished && cluster_) history_.record_seconds(keys_, outcome.seconds);
   }
 
@@ -90,15 +96,21 @@ class Admission {
     }
     threading_ = {};
     Supervision supervision = supervision_;
+    std::vector<Bytes> samples;
+    CrestCounter crests = CrestCounter::following(prediction_.peak);
     supervision.observer = [&](const TreeSample& sample) {
       attempt.add_sample(journal_time(), sample.memory);
+      if (threads > 1) return;
+      if (samples.empty() || std::abs(sample.memory - samples.back()) > mebibyte)
+        samples.push_back(sample.memory);
+      if (crests.add(sample.memory)) leave_room_after(crests.ended());
     };
     if (cluster_) supervision.ceiling = lease_.budget();
     Outcome outcome =
         TRY(run_plan(threaded ? *threaded : plan_, context_.environment, supervision, signals_));
     // With threads, the largest stage is what one thread needs.
     const Bytes peak = threads > 1 ? std::max(outcome.largest_process, outcome.peak / threads) : outcome.peak;
-    learn(outcome, peak);
+    learn(outcome, peak, samples);
     outcome.had_company = lease_.had_company();
     // Threads that bridle added must not be why a compile is killed.
     outcome.gave_way |= threads > 1 && outcome.status == 128 + SIGKILL && !outcome.hung;

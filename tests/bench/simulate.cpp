@@ -84,6 +84,7 @@ class Build {
   std::string run(double bound) {
     while (!unseen_.empty() || !jobs_.empty()) {
       while (!unseen_.empty() && jobs_.size() < 256) arrive();
+      if (now_ / tick % 10 == 0) guess_again();
       while (const auto index = next_to_start(jobs_, room(), now_)) jobs_[*index].started = now_;
       advance();
       while (const auto index = next_to_give_way(jobs_, room())) give_way(*index);
@@ -101,6 +102,12 @@ class Build {
     jobs_.push_back({.arrived = now_, .predicted = peak, .cores = cores});
     files_.push_back(&unseen_.front());
     unseen_ = unseen_.drop_front();
+  }
+
+  void guess_again() {
+    for (auto [job, file] : llvm::zip(jobs_, files_)) {
+      if (job.is_waiting()) job = with_better_guess(job, history_.predict(file->keys).peak);
+    }
   }
 
   void advance() {

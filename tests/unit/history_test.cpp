@@ -31,6 +31,18 @@ TEST_CASE("a job that was cut short can only raise its prediction") {
   CHECK(history.predict(job(1)).peak == 900 * mebibyte);
 }
 
+TEST_CASE("a course comes back with its tail rounded up, until the job takes another") {
+  const Sandbox box;
+  History history(box.root);
+  history.record(job(7), 640 * mebibyte, true);
+  CHECK(history.course(job(7)) == Course{});
+  history.record_course(job(7), {2, 308 * mebibyte}, 640 * mebibyte);
+  CHECK(history.course(job(7)) == Course{2, 320 * mebibyte});
+  CHECK(history.predict(job(7)).peak == 640 * mebibyte);
+  history.record_course(job(7), {}, 640 * mebibyte);
+  CHECK(history.course(job(7)) == Course{});
+}
+
 TEST_CASE("another build folder shares a source's history, and other flags do not") {
   const Sandbox box;
   const auto key = [&](const std::string& arguments) {

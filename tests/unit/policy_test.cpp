@@ -33,6 +33,12 @@ TEST_CASE("threads take only the cores and memory that no other job wants") {
   CHECK(threads_for(busy, 0, 3, budget_of(9000)) == 2);
 }
 
+TEST_CASE("a waiting job takes a lower guess, unless it has given way") {
+  CHECK(with_better_guess(waiting(1, 500), 200 * mebibyte).predicted == 200 * mebibyte);
+  CHECK(with_better_guess(waiting(1, 500), 900 * mebibyte).predicted == 500 * mebibyte);
+  CHECK(with_better_guess(queued_again(running(1, 500, 0), 0), 200 * mebibyte).predicted == 500 * mebibyte);
+}
+
 TEST_CASE("two jobs that are known to fill most of a small room do not start together") {
   CHECK(next_to_start({running(1, 630, 10), waiting(2, 630), waiting(3, 190)}, budget_of(1000), 4) == 2);
   const Bytes guess = bounded_guess(1536 * mebibyte, 1000 * mebibyte) / mebibyte;
