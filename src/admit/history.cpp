@@ -14,7 +14,7 @@ constexpr size_t bucket_count = 32768;
 constexpr Bytes guess_for_device_code = 1536 * mebibyte;
 constexpr Bytes guess_for_host_code = 512 * mebibyte;
 /// A course's tail is stored in these parts of the peak.
-constexpr int tail_parts = 16;
+constexpr int tail_parts = 64;
 
 struct Record {
   std::uint64_t key = 0;
@@ -109,7 +109,7 @@ Prediction History::predict(const JobKeys& keys) const {
   return {neighbours ? std::max(*neighbours * 3 / 2, keys.first_guess / 4) : keys.first_guess, true};
 }
 
-// A course has a record of its own, and so small a number in it that a full bucket forgets it first.
+// A course has a record of its own, whose small number a full bucket forgets before any large job.
 Course History::course(const JobKeys& keys) const {
   const auto number = static_cast<int>(find(keys.own + 1).value_or(0) / mebibyte);
   const Bytes peak = number == 0 ? 0 : find(keys.own).value_or(0);

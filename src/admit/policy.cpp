@@ -7,6 +7,8 @@ namespace {
 constexpr std::int64_t patience = 20'000;
 /// cicc grows by about 1 GiB a second, and the looks can be a quarter of a second apart.
 constexpr Bytes margin_for_each_job = 256 * mebibyte;
+/// By how much the peaks of two runs of one job differ.
+constexpr Bytes jitter = 4 * mebibyte;
 constexpr Bytes least_guess = 450 * mebibyte;
 
 bool is_active(const Job& job) { return job.is_running() && !job.stopped; }
@@ -14,6 +16,21 @@ bool is_active(const Job& job) { return job.is_running() && !job.stopped; }
 /// So few such jobs fit that their peaks do not average out.
 bool is_very_large(const Job& job, Bytes capacity) {
   return job.predicted > std::min(std::max(capacity / 4, 2 * gibibyte), capacity * 3 / 5);
+}
+
+Bytes all_memory(ArrayRef<Job> jobs, const Room& room) {
+  const Bytes all = room.free + memory_in_use(jobs);
+  return room.budget > 0 ? std::min(all, room.budget) : all;
+}
+
+/// The margin is for growth that nobody foresaw, so jobs whose whole predictions fit may have half of it.
+bool fit_as_predicted(ArrayRef<Job> jobs, const Room& room) {
+  Bytes foreseen = 0;
+  for (const Job& job : llvm::make_filter_range(jobs, [](const Job& job) { return job.is_running(); })) {
+    if (job.used > job.predicted + jitter) return false;
+    foreseen += job.predicted;
+  }
+  return !room.kill_is_fatal && foreseen <= (capacity_for(jobs, room) + all_memory(jobs, room)) / 2;
 }
 
 }  // namespace
@@ -25,8 +42,7 @@ Bytes memory_in_use(ArrayRef<Job> jobs) {
 }
 
 Bytes capacity_for(ArrayRef<Job> jobs, const Room& room) {
-  Bytes all = room.free + memory_in_use(jobs);
-  if (room.budget > 0) all = std::min(all, room.budget);
+  const Bytes all = all_memory(jobs, room);
   return all - std::min(all / 12, margin_for_each_job * (llvm::count_if(jobs, is_active) + 1));
 }
 
@@ -87,7 +103,8 @@ std::optional<size_t> next_to_start(ArrayRef<Job> jobs, const Room& room, std::i
 }
 
 std::optional<size_t> next_to_give_way(ArrayRef<Job> jobs, const Room& room) {
-  if (llvm::count_if(jobs, is_active) < 2 || memory_in_use(jobs) <= capacity_for(jobs, room))
+  if (llvm::count_if(jobs, is_active) < 2 || memory_in_use(jobs) <= capacity_for(jobs, room) ||
+      fit_as_predicted(jobs, room))
     return std::nullopt;
   std::optional<size_t> youngest;
   for (size_t index = 0; index < jobs.size(); ++index) {

@@ -22,6 +22,7 @@ class Run:
     seconds: float
     peak_mib: int
     kills: int
+    gave_way: int = 0
 
 
 def configure(folder: str, flags: list[str]) -> None:
@@ -35,11 +36,16 @@ def build_under_cap(folder: str, jobs: int, cap: int) -> Run:
     environment = os.environ | {"BRIDLE_MEMORY_LIMIT": f"{cap}M"}
     done = subprocess.run(command, env=environment, capture_output=True, text=True)
     run = Run(**json.loads(done.stderr.splitlines()[-1]))
-    print(f"  {folder} -j{jobs}: {run}", file=sys.stderr)
+    print(f"  {folder} -j{jobs}: status {run.exit} in {run.seconds} s, peak {run.peak_mib} MiB", file=sys.stderr)
     return run
 
 
-def compare(bare: list[str], bridled: list[str], cap: int, rounds: int) -> None:
+def jobs_that_gave_way(build: Path) -> int:
+    report = json.loads(output_of([build / "bin/bridle", "report", "--json"]))
+    return sum(job["given_up_seconds"] > 0 for job in report["jobs"])
+
+
+def compare(build: Path, bare: list[str], bridled: list[str], cap: int, rounds: int) -> None:
     configure("bare", bare)
     configure("bridled", bridled)
     fixed = {jobs: build_under_cap("bare", jobs, cap) for jobs in range(1, CORES + 2)}
@@ -50,20 +56,22 @@ def compare(bare: list[str], bridled: list[str], cap: int, rounds: int) -> None:
         shutil.rmtree(os.environ["BRIDLE_STATE_DIR"])
         for kind in runs:
             runs[kind].append(build_under_cap("bridled", 18, cap))
+            runs[kind][-1].gave_way = jobs_that_gave_way(build)
         peer.append(build_under_cap("bare", best, cap).seconds)
     for kind, done in runs.items():
         finished, kills = sum(run.exit == 0 for run in done), sum(run.kills for run in done)
-        work = f"{cap} MiB, {kind}, beside -j{best} ({finished} of {rounds} finished, {kills} kills)"
+        counts = f"{finished} of {rounds} finished, {kills} kills, {sum(run.gave_way for run in done)} gave way"
+        work = f"{cap} MiB, {kind}, beside -j{best} ({counts})"
         show_ratio(work, statistics.median(peer), statistics.median(run.seconds for run in done))
 
 
 def cuda(build: Path, rounds: int) -> None:
-    compare(BARE_NVCC, [f"-DCMAKE_CXX_COMPILER={build}/bin/bridle-nvcc"], 1000, rounds)
+    compare(build, BARE_NVCC, [f"-DCMAKE_CXX_COMPILER={build}/bin/bridle-nvcc"], 1000, rounds)
 
 
 def hip(build: Path, rounds: int) -> None:
     bare, bridled = (["-DHIP=ON", f"-DCMAKE_CXX_COMPILER={name}"] for name in ("hipcc", build / "bin/bridle-hipcc"))
-    compare(bare, bridled, 1000, rounds)
+    compare(build, bare, bridled, 1000, rounds)
 
 
 def ample_memory(build: Path, rounds: int) -> None:

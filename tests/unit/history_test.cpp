@@ -37,7 +37,7 @@ TEST_CASE("a course comes back with its tail rounded up, until the job takes ano
   history.record(job(7), 640 * mebibyte, true);
   CHECK(history.course(job(7)) == Course{});
   history.record_course(job(7), {2, 308 * mebibyte}, 640 * mebibyte);
-  CHECK(history.course(job(7)) == Course{2, 320 * mebibyte});
+  CHECK(history.course(job(7)) == Course{2, 310 * mebibyte});
   CHECK(history.predict(job(7)).peak == 640 * mebibyte);
   history.record_course(job(7), {}, 640 * mebibyte);
   CHECK(history.course(job(7)) == Course{});

@@ -39,6 +39,15 @@ TEST_CASE("a waiting job takes a lower guess, unless it has given way") {
   CHECK(with_better_guess(queued_again(running(1, 500, 0), 0), 200 * mebibyte).predicted == 500 * mebibyte);
 }
 
+TEST_CASE("jobs that keep to predictions that fit may use half of the margin") {
+  Room room = budget_of(1200);
+  CHECK(!next_to_give_way({running(1, 440, 430), running(2, 700, 700)}, room));
+  CHECK(next_to_give_way({running(1, 400, 430), running(2, 700, 700)}, room) == 1);
+  CHECK(next_to_give_way({running(1, 600, 430), running(2, 700, 700)}, room) == 1);
+  room.kill_is_fatal = true;
+  CHECK(next_to_give_way({running(1, 440, 430), running(2, 700, 700)}, room) == 1);
+}
+
 TEST_CASE("two jobs that are known to fill most of a small room do not start together") {
   CHECK(next_to_start({running(1, 630, 10), waiting(2, 630), waiting(3, 190)}, budget_of(1000), 4) == 2);
   const Bytes guess = bounded_guess(1536 * mebibyte, 1000 * mebibyte) / mebibyte;
