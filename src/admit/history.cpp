@@ -118,7 +118,8 @@ Course History::course(const JobKeys& keys) const {
 
 void History::record_course(const JobKeys& keys, const Course& course, Bytes peak) {
   if (course.crests == 0 && !find(keys.own + 1)) return;
-  store(keys.own + 1, (course.crests * tail_parts + course.tail * tail_parts / (peak + 1)) * mebibyte);
+  const auto parts_in_tail = static_cast<int>(course.tail * tail_parts / (peak + 1));
+  store(keys.own + 1, (course.crests * tail_parts + parts_in_tail) * mebibyte);
 }
 
 // A duration has a record of its own, with tenths of a second in the place of MiB.
