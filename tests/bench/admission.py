@@ -49,6 +49,9 @@ def compare(build: Path, bare: list[str], bridled: list[str], cap: int, rounds: 
     configure("bare", bare)
     configure("bridled", bridled)
     fixed = {jobs: build_under_cap("bare", jobs, cap) for jobs in range(1, CORES + 2)}
+    if fixed[1].exit != 0:
+        output_of(["make", "-C", "bare"])
+        raise SystemExit(f"the bare build does not fit in {cap} MiB even at -j1")
     best = min((jobs for jobs in fixed if fixed[jobs].exit == 0), key=lambda jobs: fixed[jobs].seconds)
     runs: dict[str, list[Run]] = {"no history": [], "history": []}
     peer = [fixed[best].seconds]
@@ -70,6 +73,7 @@ def cuda(build: Path, rounds: int) -> None:
 
 
 def hip(build: Path, rounds: int) -> None:
+    """Needs librocprim-dev."""
     bare, bridled = (["-DHIP=ON", f"-DCMAKE_CXX_COMPILER={name}"] for name in ("hipcc", build / "bin/bridle-hipcc"))
     compare(build, bare, bridled, 1000, rounds)
 
