@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 
 #include "render/plan.h"
@@ -27,6 +28,8 @@ Guardian::Guardian(const Words& leftovers)
 // Only system calls here: the heap is bridle's, and a kill can leave it in any state.
 int Guardian::keep_watch(void* guardian) {
   const Guardian& self = *static_cast<const Guardian*>(guardian);
+  // Under a name of its own, it outlives `killall -9 bridle`.
+  ::prctl(PR_SET_NAME, "guardian");
   ::close(self.lifeline_.get());
   pollfd hang_up{self.listener_.get(), 0, 0};
   ::poll(&hang_up, 1, -1);

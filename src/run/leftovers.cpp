@@ -67,9 +67,11 @@ Words Leftovers::list(const std::string& object_folder) const {
 }
 
 void Leftovers::remove_listed(ArrayRef<std::string> list) {
-  // The compiler was killed a moment ago, and may be in the middle of a write.
-  std::this_thread::sleep_for(std::chrono::milliseconds(50));
-  for (size_t index = 2; index + 1 < list.size(); index += 2) remove_output(list[index], list[index + 1]);
+  // At once, as this process may be killed next; and again, as the dying compiler may yet make a file.
+  for (const int pause : {0, 50}) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(pause));
+    for (size_t index = 2; index + 1 < list.size(); index += 2) remove_output(list[index], list[index + 1]);
+  }
   for (const std::string& folder : list.take_front(2)) {
     if (name_of(folder).starts_with("bridle-")) remove_tree(folder);
   }
