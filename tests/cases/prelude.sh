@@ -61,6 +61,9 @@ eventually() {
     return 1
 }
 
+# has_no_reader DESCRIPTOR: every process that read from this pipe has gone.
+has_no_reader() { ! (echo >&"$1"); }
+
 # Copies a source that makes a real compiler fail.
 crash() { cp "$TESTS/crashes/$1" "${2:-.}"; }
 
