@@ -5,8 +5,8 @@
 namespace bridle {
 
 /// The shape of a job's memory over time. nvcc's crests twice, in cudafe++ and in cicc, and then spends a
-/// third of its time well below them. Crests are counted, not timed, so a slower or busier machine changes
-/// nothing.
+/// third of its time well below them. Crests are counted, not timed, so a slower or busier machine does not
+/// move the end of the last.
 struct Course {
   /// Zero where the job needs its peak to the end.
   int crests = 0;
