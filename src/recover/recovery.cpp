@@ -24,7 +24,7 @@ class Recovery {
         first_(first),
         on_demand_(on_demand),
         store_(context.state),
-        trials_(context, runner, classifier, on_demand),
+        trials_(context, runner, classifier, first.outcome, on_demand),
         ladder_(command, trials_.context(), rewriter, book, std::bind_front(&Trials::run, &trials_), first) {
     file_name_ = job_name(command).substr(0, 64);
     std::ranges::replace_if(

@@ -11,6 +11,9 @@ namespace {
 
 constexpr size_t max_logs = 200;
 constexpr size_t max_logged_messages = 64 * kibibyte;
+/// A trial may stand still for this many times the longest compile so far, and at least for these seconds.
+constexpr double stall_factor = 3;
+constexpr double least_stall_seconds = 10;
 
 std::string without_nvcc_steps(StringRef errors) {
   std::string rest;
@@ -47,8 +50,13 @@ Command writing_to(const std::string& folder, Command command) {
   return command;
 }
 
-Trials::Trials(Context context, Runner& runner, const Classifier& classifier, bool on_demand)
-    : context_(std::move(context)), runner_(runner), classifier_(classifier), on_demand_(on_demand) {
+Trials::Trials(Context context, Runner& runner, const Classifier& classifier, const Outcome& first,
+               bool on_demand)
+    : context_(std::move(context)),
+      runner_(runner),
+      classifier_(classifier),
+      on_demand_(on_demand),
+      longest_seconds_(first.seconds) {
   context_.settings.cache.clear();
   renew_budget();
 }
@@ -89,13 +97,14 @@ Trial Trials::compile(Command command, const Context& context, Setup setup, Purp
     command.arguments.push_back(Argument::untouched("-v"));
     command.typed.reset();
   }
-  Expected<Outcome> outcome = runner_.run(command, context, setup);
+  Expected<Outcome> outcome = run_past_a_stall(command, context, setup, label);
   if (!outcome) {
     log_ += format("==== {0}: {1}\n", label, llvm::toString(outcome.takeError()));
     return {};
   }
   Trial trial{runner_.signals().ending() == 0, std::move(*outcome), {}};
   seconds_left_ -= trial.outcome.seconds;
+  longest_seconds_ = std::max(longest_seconds_, trial.outcome.seconds);
   if (!trial.outcome.succeeded()) trial.failure = classify_outcome(classifier_, trial.outcome);
   if (lists_steps) trial.outcome.errors = without_nvcc_steps(trial.outcome.errors);
   log(label, as_asked, trial.outcome);
@@ -110,6 +119,22 @@ Trial Trials::compile(Command command, const Context& context, Setup setup, Purp
                               : what));
   }
   return trial;
+}
+
+// A compiler that reads stale memory mostly crashes and sometimes loops, which would use up the whole budget.
+// Standing still does not prove a loop, so it decides nothing: the second run may take its time.
+Expected<Outcome> Trials::run_past_a_stall(const Command& command, const Context& context, Setup setup,
+                                           const std::string& label) {
+  setup.stall_limit = std::max(least_stall_seconds, stall_factor * longest_seconds_);
+  Outcome outcome = TRY(runner_.run(command, context, setup));
+  if (!outcome.stalled || runner_.signals().ending() != 0) return outcome;
+  log_ += format("==== {0}: stood still in {1} for {2:f0} s, and was started again\n", label, outcome.stage,
+                 *setup.stall_limit);
+  ++count_;
+  seconds_left_ -= outcome.seconds;
+  if (setup.time_limit) setup.time_limit = std::min(*setup.time_limit, seconds_left_);
+  setup.stall_limit.reset();
+  return runner_.run(command, context, setup);
 }
 
 void Trials::log(const std::string& label, const Command& command, const Outcome& outcome) {

@@ -8,7 +8,7 @@ namespace bridle {
 class Trials {
  public:
   /// With `on_demand`, as for `bridle bisect`, no trial writes the real outputs and each is announced.
-  Trials(Context context, Runner& runner, const Classifier& classifier, bool on_demand);
+  Trials(Context context, Runner& runner, const Classifier& classifier, const Outcome& first, bool on_demand);
 
   Trial run(const Command& command, const Cure& cure, Purpose purpose);
   /// A probe with another toolchain, or with no cure to name.
@@ -29,6 +29,8 @@ class Trials {
  private:
   Trial compile(Command command, const Context& context, Setup setup, Purpose purpose,
                 const std::string& label);
+  Expected<Outcome> run_past_a_stall(const Command& command, const Context& context, Setup setup,
+                                     const std::string& label);
 
   Context context_;
   Runner& runner_;
@@ -37,6 +39,7 @@ class Trials {
   int count_ = 0;
   int trials_left_ = 0;
   double seconds_left_ = 0;
+  double longest_seconds_;
   bool ran_out_ = false;
   Words built_by_probe_;
   std::string log_;

@@ -28,7 +28,9 @@ class Admission {
         cluster_(Cluster::for_command(command, context)),
         lease_(context, job_name(command), prediction_, setup.claim),
         supervision_{&lease_, setup.time_limit ? setup.time_limit : context.settings.hang_seconds,
-                     job_name(command), object_folder} {}
+                     job_name(command), object_folder} {
+    supervision_.stall_limit = setup.stall_limit;
+  }
 
   Expected<Outcome> run(JobRecord& record) {
     supervision_.meanwhile = [&record] { record.find_origin(); };

@@ -15,6 +15,8 @@ struct Setup {
   std::optional<double> time_limit;
   /// Idle cores may go to the command's architectures.
   bool may_add_threads = false;
+  /// As in Supervision, for a run on this machine.
+  std::optional<double> stall_limit;
 
   bool operator==(const Setup&) const = default;
 };

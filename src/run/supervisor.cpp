@@ -83,7 +83,7 @@ class Step {
     rusage usage{};
     if (::wait4(child_, &status, WNOHANG, &usage) == 0) return false;
     outcome_.status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    if (outcome_.succeeded()) outcome_.hung = outcome_.gave_way = false;
+    if (outcome_.succeeded()) outcome_.hung = outcome_.stalled = outcome_.gave_way = false;
     // A peak between two looks shows only here, but with the pages of the program itself counted in.
     outcome_.largest_process = std::max(outcome_.largest_process, usage.ru_maxrss * kibibyte * 7 / 8);
     outcome_.peak = std::max(outcome_.peak, outcome_.largest_process);
@@ -118,12 +118,18 @@ class Step {
     if (!sample.is_stopped) outcome_.seconds += seconds_passed;
     outcome_.peak = std::max(outcome_.peak, sample.memory);
     outcome_.peak_address_space = std::max(outcome_.peak_address_space, sample.address_space);
+    if (sample.memory != last_sample_.memory || sample.stage != last_sample_.stage)
+      last_change_ = outcome_.seconds;
+    last_sample_ = sample;
     if (!outcome_.hung && sample.memory > 0) outcome_.stage = sample.stage;
 
     const std::optional<Milliseconds> period = supervision_.lease->report(sample);
     if (supervision_.observer) supervision_.observer(sample);
     outcome_.gave_way |= !period || sample.memory > supervision_.ceiling.value_or(sample.memory);
     outcome_.hung |= supervision_.time_limit && outcome_.seconds > *supervision_.time_limit;
+    if (!outcome_.hung && supervision_.stall_limit &&
+        outcome_.seconds - last_change_ > *supervision_.stall_limit)
+      outcome_.hung = outcome_.stalled = true;
     if (outcome_.gave_way || outcome_.hung) send(SIGKILL);
     if (before < long_compile_seconds && outcome_.seconds >= long_compile_seconds) {
       say(
@@ -146,6 +152,8 @@ class Step {
   Stream output_;
   Stream errors_;
   pid_t child_ = 0;
+  TreeSample last_sample_;
+  double last_change_ = outcome_.seconds;
 };
 
 }  // namespace

@@ -12,6 +12,8 @@ struct Outcome {
   std::string output;
   std::string errors;
   bool hung = false;
+  /// It counts as hung only because it stood still for the stall limit.
+  bool stalled = false;
   /// It was ended to make room, and must run again.
   bool gave_way = false;
   bool had_company = false;
@@ -38,6 +40,8 @@ struct Supervision {
   std::string object_folder;
   /// Past this much memory the steps give way even when alone, as another node has more.
   std::optional<Bytes> ceiling;
+  /// How many seconds the steps may go with no change of stage or memory.
+  std::optional<double> stall_limit;
   std::function<void(const TreeSample&)> observer;
   /// Work that can be done once a step has started, and then delays nobody.
   std::function<void()> meanwhile;
