@@ -110,7 +110,10 @@ bool Ladder::try_remedies(Level level, bool specific) {
       used_remedies_.push_back(use);
       if (cure.steps.back().actions == Actions{} && remedy->rule.actions != Actions{}) continue;
       if (remedy->provision == Remedy::Provision::alone && !standing_.outcome.had_company) continue;
-      Trial trial = attempt(cure, Purpose::deliver);
+      // A pass that reads stale memory can get through by luck, with wrong code. Luck seldom comes twice.
+      const bool may_be_luck = level == Level::retry && is_general(*remedy);
+      Trial trial = attempt(cure, may_be_luck ? Purpose::probe : Purpose::deliver);
+      if (may_be_luck && trial.built()) trial = attempt(cure, Purpose::deliver);
       if (!trial.ran) continue;
       const bool has_moved =
           trial.failure.key() != standing_.failure.key() || trial.failure.values != standing_.failure.values;
