@@ -2,6 +2,7 @@
 
 #include "system/console.h"
 #include "system/process.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
@@ -18,7 +19,7 @@ constexpr Bytes growth_each_millisecond = 2 * mebibyte;
 constexpr std::int64_t longest_silence = 3000;
 
 bool has_stopped(pid_t owner, const LedgerEntry& entry) {
-  return owner == 0 ? ledger_time() - entry.heard > longest_silence : is_stopped(owner);
+  return owner == 0 ? ledger_time() - entry.heard > longest_silence : facts_of(owner).is_stopped();
 }
 
 }  // namespace
@@ -76,11 +77,11 @@ std::optional<size_t> Queue::choose(View& view) {
 }
 
 void Queue::nudge(size_t slot) {
-  if (const pid_t owner = ledger_.holder(slot).value_or(0); owner > 0) ::kill(owner, Signals::nudge);
+  if (const auto owner = ProcessId::of(ledger_.holder(slot).value_or(0))) owner->send(Signals::nudge);
 }
 
 void Queue::end_snapshot(size_t slot) {
-  if (const pid_t keeper = ledger_.holder(slot).value_or(0); keeper > 0) ::kill(keeper, SIGTERM);
+  if (const auto keeper = ProcessId::of(ledger_.holder(slot).value_or(0))) keeper->send(SIGTERM);
 }
 
 void Queue::end_snapshots_in_the_way(const View& view) {

@@ -8,7 +8,7 @@
 #include "system/byte_lock.h"
 #include "system/files.h"
 #include "system/places.h"
-#include "system/process.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
@@ -37,7 +37,7 @@ Ledger::Ledger(const std::optional<std::string>& folder, const Environment& envi
 void Ledger::lock() {
   // About two seconds in all. Deciding without the lock can only admit one job too many.
   for (int round = 0; round < 110 && try_lock_byte(file_.get(), decision_byte) == LockResult::busy; ++round) {
-    if (round >= 6 && is_stopped(holder_of_byte(file_.get(), decision_byte).value_or(0))) return;
+    if (round >= 6 && facts_of(holder_of_byte(file_.get(), decision_byte).value_or(0)).is_stopped()) return;
     std::this_thread::sleep_for(std::chrono::microseconds(std::min(100 << std::min(round, 8), 20'000)));
   }
 }

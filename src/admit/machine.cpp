@@ -8,15 +8,6 @@
 namespace bridle {
 namespace {
 
-/// The number that `text` starts with; zero for anything else, such as "max" or "-1".
-Bytes leading_number(StringRef text) {
-  std::uint64_t number = 0;
-  text = text.ltrim(" \t");
-  return text.consumeInteger(10, number) ? 0 : static_cast<Bytes>(std::min<std::uint64_t>(number, INT64_MAX));
-}
-
-Bytes number_in_file(const std::string& path) { return leading_number(read_start(path)); }
-
 /// The number after `key` at the start of a line.
 std::optional<Bytes> field(StringRef text, StringRef key) {
   for (StringRef line : llvm::split(text, '\n')) {
@@ -38,29 +29,6 @@ Bytes available_in(StringRef meminfo) {
   return (sum_of(meminfo, {"MemFree"}) +
           (sum_of(meminfo, {"Active(file)", "Inactive(file)", "SReclaimable"}) / 2)) *
          kibibyte;
-}
-
-bool lists(StringRef list, StringRef item) { return llvm::is_contained(llvm::split(list, ','), item); }
-
-// mountinfo writes a blank as \040.
-std::string unescape_mount_path(StringRef text) {
-  std::string path;
-  for (unsigned code = 0; !text.empty(); text = text.drop_front()) {
-    const bool is_escape =
-        text.front() == '\\' && text.size() >= 4 && !text.substr(1, 3).getAsInteger(8, code);
-    path += is_escape ? static_cast<char>(code) : text.front();
-    if (is_escape) text = text.drop_front(3);
-  }
-  return path;
-}
-
-/// This process's group for `controller` in cgroup v1, or with an empty `controller` in v2.
-std::optional<StringRef> membership(StringRef memberships, StringRef controller) {
-  for (StringRef line : llvm::split(memberships, '\n')) {
-    const auto [controllers, path] = line.split(':').second.split(':');
-    if (!path.empty() && lists(controllers, controller)) return path;
-  }
-  return std::nullopt;
 }
 
 Bytes slurm_allocation(const Environment& environment) {
@@ -91,16 +59,14 @@ std::uint32_t Machine::core_set() {
 }
 
 Machine::Machine(const Settings& settings, const Environment& environment, std::string root)
-    : root_(std::move(root)),
-      memberships_(read_start(root_ + "/proc/self/cgroup")),
-      mounts_(read_start(root_ + "/proc/self/mountinfo", 16 * mebibyte)) {
+    : root_(std::move(root)) {
   const CoreMask mask = allowed_cores();
   cores_ = std::max(CPU_COUNT_S(sizeof mask, mask.data()), 1);
   limit_ = {INT64_MAX / 4, "nothing that bridle can read"};
   tighten(sum_of(read_start(root_ + "/proc/meminfo"), {"MemTotal"}) * kibibyte, "the machine's memory");
-  read_memory_groups();
-  read_cpu_groups();
-  mounts_ = std::string();
+  const Cgroups cgroups(root_);
+  read_memory_groups(cgroups.hierarchy_of("memory"));
+  read_cpu_groups(cgroups.hierarchy_of("cpu"));
 
   // Slurm may enforce its limit by polling, with no cgroup to read, and it ends the whole step.
   budget_ = slurm_allocation(environment);
@@ -118,37 +84,10 @@ void Machine::tighten(Bytes bytes, const std::string& source) {
   if (bytes > 0 && bytes < limit_.bytes) limit_ = {bytes, source};
 }
 
-// From this process's own group up to the top of what is mounted, which in a container is the container's
-// group.
-Words Machine::group_folders(StringRef controller, bool& is_v2) const {
-  std::optional<StringRef> group = membership(memberships_, controller);
-  is_v2 = !group;
-  if (is_v2) group = membership(memberships_, "");
-  if (!group) return {};
-  for (StringRef line : llvm::split(mounts_, '\n')) {
-    const auto [mount, filesystem] = line.split(" - ");
-    if (!filesystem.starts_with(is_v2 ? "cgroup2 " : "cgroup ")) continue;
-    llvm::SmallVector<StringRef> fields;
-    mount.split(fields, ' ');
-    if (fields.size() < 5 || !(is_v2 || lists(filesystem.rsplit(' ').second, controller))) continue;
-    const std::string top = root_ + unescape_mount_path(fields[4]);
-    StringRef below = *group;
-    if (!below.consume_front(unescape_mount_path(fields[3])) || below.contains("..")) below = "";
-    Words folders;
-    for (below = below.trim('/'); !below.empty();
-         below = below.contains('/') ? below.rsplit('/').first : "") {
-      folders.push_back(top + "/" + below.str());
-    }
-    folders.push_back(top);
-    return folders;
-  }
-  return {};
-}
-
-void Machine::read_memory_groups() {
+void Machine::read_memory_groups(const Cgroups::Hierarchy& hierarchy) {
   const Bytes whole_machine = limit_.bytes;
-  bool is_v2 = false;
-  for (const std::string& folder : group_folders("memory", is_v2)) {
+  const bool is_v2 = hierarchy.is_v2;
+  for (const std::string& folder : hierarchy.folders) {
     Bytes least = whole_machine;
     for (const std::string& name :
          is_v2 ? Words{"/memory.max", "/memory.high"} : Words{"/memory.limit_in_bytes"}) {
@@ -161,9 +100,9 @@ void Machine::read_memory_groups() {
   }
 }
 
-void Machine::read_cpu_groups() {
-  bool is_v2 = false;
-  for (const std::string& folder : group_folders("cpu", is_v2)) {
+void Machine::read_cpu_groups(const Cgroups::Hierarchy& hierarchy) {
+  const bool is_v2 = hierarchy.is_v2;
+  for (const std::string& folder : hierarchy.folders) {
     const std::string text = read_start(folder + (is_v2 ? "/cpu.max" : "/cpu.cfs_quota_us"));
     const Bytes quota = leading_number(text);
     if (quota == 0) continue;

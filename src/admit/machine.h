@@ -2,6 +2,7 @@
 
 #include "admit/policy.h"
 #include "settings/settings.h"
+#include "system/cgroups.h"
 
 namespace bridle {
 
@@ -32,14 +33,11 @@ class Machine {
     bool is_v2 = false;
     Bytes limit = 0;
   };
-  Words group_folders(StringRef controller, bool& is_v2) const;
-  void read_memory_groups();
-  void read_cpu_groups();
+  void read_memory_groups(const Cgroups::Hierarchy& hierarchy);
+  void read_cpu_groups(const Cgroups::Hierarchy& hierarchy);
   void tighten(Bytes bytes, const std::string& source);
 
   std::string root_;
-  std::string memberships_;
-  std::string mounts_;
   std::vector<Group> groups_;
   Limit limit_;
   Bytes budget_ = 0;

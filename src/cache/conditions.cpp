@@ -15,7 +15,7 @@
 #include "preload/protocol.h"
 #include "system/files.h"
 #include "system/object_file.h"
-#include "system/process.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {

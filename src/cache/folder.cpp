@@ -242,7 +242,7 @@ void CacheFolder::count(const CacheCounts& more) {
     for (const auto& [name, number] : more) {
       const bool is_listed =
           totals.size() < max_counts || totals.contains(name) || !name.starts_with(uncached_count);
-      totals[is_listed ? name : std::string(uncached_count) + "of other reasons"] += number;
+      totals[is_listed ? name : format("{0}of other reasons", uncached_count)] += number;
     }
   });
 }

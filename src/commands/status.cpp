@@ -6,7 +6,7 @@
 #include "commands/commands.h"
 #include "system/console.h"
 #include "system/places.h"
-#include "system/process.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
@@ -60,7 +60,7 @@ std::string describe_jobs(const Ledger& ledger, const Machine& machine) {
   Rows rows;
   for (auto& [slot, entry] : ledger.read()) {
     if (const auto owner = ledger.holder(slot))
-      rows.emplace_back(*owner, entry).second.job.stopped |= is_stopped(*owner);
+      rows.emplace_back(*owner, entry).second.job.stopped |= facts_of(*owner).is_stopped();
   }
   std::ranges::stable_sort(rows, {}, [](const auto& row) {
     return std::tuple(!is_under_way(row.second.job), !row.second.job.is_parked, row.second.job.arrived);

@@ -8,6 +8,7 @@
 #include "system/console.h"
 #include "system/files.h"
 #include "system/process.h"
+#include "system/process_facts.h"
 #include "system/programs.h"
 
 namespace bridle {

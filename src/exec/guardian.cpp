@@ -1,60 +1,59 @@
 #include "exec/guardian.h"
 
 #include <fcntl.h>
-#include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
-#include <sys/wait.h>
+
+#include <array>
 
 #include "graph/graph.h"
-#include "system/process.h"
 
 namespace bridle {
 
-Guardian::Guardian(const Words& leftovers)
-    : command_(helper_command({"tidy"})), stack_(std::make_unique_for_overwrite<Stack>()) {
-  append(command_, leftovers);
-  arguments_ = pointers_to(command_);
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
-  listener_ = Descriptor(ends[0]);
-  lifeline_ = Descriptor(ends[1]);
-  // Nobody reads before bridle is killed, and a full pipe must not stop the build.
-  ::fcntl(ends[1], F_SETFL, O_NONBLOCK);
-  // It shares bridle's memory, as a fork would add a tenth to the cost of each call.
-  process_ = ::clone(keep_watch, stack_->data() + stack_->size(), CLONE_VM | SIGCHLD, this);
+/// The guardian runs in bridle's memory, as a fork would add a tenth to the cost of each call.
+struct Guardian::SharedMemory {
+  Words command;
+  std::vector<char*> arguments;
+  std::vector<std::atomic<pid_t>> groups;
+  std::atomic<bool> is_dismissed = false;
+  std::array<int, 2> pipe{};
+  alignas(16) std::array<char, 64 * kibibyte> stack;
+};
+
+Guardian::Guardian(const Words& leftovers, size_t steps)
+    : shared_(std::make_unique_for_overwrite<SharedMemory>()) {
+  shared_->command = helper_command({"tidy"});
+  append(shared_->command, leftovers);
+  shared_->arguments = pointers_to(shared_->command);
+  shared_->groups = std::vector<std::atomic<pid_t>>(steps);
+  if (::pipe2(shared_->pipe.data(), O_CLOEXEC) != 0) return;
+  const Descriptor listener(shared_->pipe[0]);
+  lifeline_ = Descriptor(shared_->pipe[1]);
   // In a group of its own, it outlives a SIGKILL to the build's group.
-  if (process_ > 0) ::setpgid(process_, process_);
+  if (auto process = if_possible(StartedProcess::clone(keep_watch, shared_.get(), shared_->stack)))
+    process_.emplace(std::move(*process));
 }
 
 // Only system calls here: the heap is bridle's, and a kill can leave it in any state.
-int Guardian::keep_watch(void* guardian) {
-  const Guardian& self = *static_cast<const Guardian*>(guardian);
+int Guardian::keep_watch(void* shared_memory) {
+  const SharedMemory& shared = *static_cast<const SharedMemory*>(shared_memory);
   // Under a name of its own, it outlives `killall -9 bridle`.
   ::prctl(PR_SET_NAME, "guardian");
-  ::close(self.lifeline_.get());
-  pollfd hang_up{self.listener_.get(), 0, 0};
-  ::poll(&hang_up, 1, -1);
-  std::array<pid_t, 256> groups{};
-  for (pid_t news = 0; ::read(self.listener_.get(), &news, sizeof news) > 0;) {
-    auto* const place = llvm::find(groups, news > 0 ? 0 : -news);
-    if (place != groups.end()) *place = std::max(news, 0);
+  if (::close(shared.pipe[1]) != 0) return 1;
+  // Nothing is ever written. Only the end of the pipe proves that bridle has gone.
+  char byte = 0;
+  if (::read(shared.pipe[0], &byte, 1) != 0 || shared.is_dismissed) return 1;
+  for (const pid_t group : shared.groups) {
+    if (const std::optional<ProcessId> leader = ProcessId::of(group)) leader->send_to_group(SIGKILL);
   }
-  for (const pid_t group : groups) {
-    if (group > 0) ::kill(-group, SIGKILL);
-  }
-  return ::execv(self.command_.front().c_str(), self.arguments_.data());
+  return ::execv(shared.command.front().c_str(), shared.arguments.data());
 }
 
-void Guardian::forget(pid_t group) const {
-  const pid_t news = -group;
-  std::ignore = ::write(lifeline_.get(), &news, sizeof news);
-}
+std::atomic<pid_t>& Guardian::group_of(size_t step) const { return shared_->groups[step]; }
 
 Guardian::~Guardian() {
-  if (process_ <= 0) return;
-  ::kill(process_, SIGKILL);
-  ::waitpid(process_, nullptr, 0);
+  shared_->is_dismissed = true;
+  // A guardian that still runs needs its stack.
+  if (process_ && !process_->end()) std::ignore = shared_.release();
 }
 
 }  // namespace bridle

@@ -1,40 +1,33 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <array>
 #include <memory>
 
-#include "system/basics.h"
 #include "system/descriptor.h"
+#include "system/process.h"
 
 namespace bridle {
 
 /// A process that does nothing unless bridle is killed outright. Then it ends the compilers' groups and
-/// becomes a bridle that tidies up. It starts before the compiler, so that there is no moment without it.
+/// becomes a bridle that tidies up. Where there is no room for it, a compile goes on without one.
 class Guardian {
  public:
-  /// `leftovers` is what `Workspace::remove_listed` is to get.
-  explicit Guardian(const Words& leftovers);
+  /// `leftovers` is what `Workspace::remove_listed` is to get. The graph has `steps` steps.
+  Guardian(const Words& leftovers, size_t steps);
   Guardian(const Guardian&) = delete;
   Guardian& operator=(const Guardian&) = delete;
   ~Guardian();
 
-  /// For `SpawnOptions::group_report`.
-  int lifeline() const { return lifeline_.get(); }
-  /// The group has ended, and its id may come to name another.
-  void forget(pid_t group) const;
+  /// Holds the id of that step's process group while it runs, and else zero.
+  std::atomic<pid_t>& group_of(size_t step) const;
 
  private:
-  using Stack = std::array<char, 64 * kibibyte>;
-  static int keep_watch(void* guardian);
+  struct SharedMemory;
+  static int keep_watch(void* shared_memory);
 
-  Words command_;
-  std::vector<char*> arguments_;
-  std::unique_ptr<Stack> stack_;
-  Descriptor listener_;
+  std::unique_ptr<SharedMemory> shared_;
+  /// The guardian wakes when this closes.
   Descriptor lifeline_;
-  pid_t process_ = -1;
+  std::optional<StartedProcess> process_;
 };
 
 }  // namespace bridle

@@ -20,7 +20,7 @@ LocalBackend::LocalBackend(const Graph& graph, const Context& context, Services 
       services_(std::move(services)),
       workspace_(graph),
       environment_(graph.environment_from(context.environment, workspace_.exists())),
-      guardian_(workspace_.list(services_.object_folder)),
+      guardian_(workspace_.list(services_.object_folder), graph.steps.size()),
       starter_({graph, environment_, services_.signals, guardian_, services_.snapshots, services_.streams,
                 services_.wants_records || services_.is_compared, !context.is_forwarded, services_.fixed_id}),
       runs_(graph.steps.size()),
@@ -232,7 +232,7 @@ void LocalBackend::end_processes() {
     child.wait_for_end(std::chrono::ceil<Milliseconds>(deadline - Clock::now()));
     child.send(SIGKILL);
     child.collect_rest(time_to_tidy_up);
-    guardian_.forget(child.id());
+    guardian_.group_of(index) = 0;
     note_in_journal(index, {});
     run.process.reset();
     has_freed_room_ = true;

@@ -37,7 +37,7 @@ void LocalBackend::reap(size_t index) {
   Run& run = runs_[index];
   const std::unique_ptr<StageProcess> process = std::move(run.process);
   const Child& child = process->child();
-  guardian_.forget(child.id());
+  guardian_.group_of(index) = 0;
   has_freed_room_ |= process->has_lease();
   if (process->has_lease() && dynamic_cast<const ForkedStage*>(&child) == nullptr)
     services_.job.own_cpu_seconds -= child.cpu_seconds();

@@ -1,23 +1,17 @@
 #include "exec/served_processes.h"
 
+#include <unistd.h>
 #include <csignal>
 
 #include "driver/external_cache.h"
 #include "system/files.h"
-#include "system/packing.h"
 #include "system/process.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
 
 constexpr StringRef server_name = "sccache";
-
-std::vector<pid_t> all_process_ids() {
-  std::vector<pid_t> processes;
-  for (const std::string& path : find_paths("/proc/[0-9]*"))
-    processes.push_back(static_cast<pid_t>(number_in(name_of(path))));
-  return processes;
-}
 
 }  // namespace
 
@@ -52,20 +46,18 @@ void ServedProcesses::add_to(TreeSample& sample) {
 
 ServedProcesses::~ServedProcesses() {
   for (const pid_t process : all_process_ids()) {
-    if (is_marked(process)) ::kill(process, SIGKILL);
+    const std::optional<ProcessId> id = ProcessId::of(process);
+    if (id && is_marked(process)) id->send(SIGKILL);
   }
 }
 
 std::int64_t work_of_sccache_servers() {
-  /// In /proc/PID/stat, counted from the state.
-  constexpr size_t children_user_time = 13;
   std::int64_t ticks = 0;
   for (const pid_t process : all_process_ids()) {
-    if (facts_of(process).name != server_name || ::kill(process, 0) != 0) continue;
-    const std::string facts = read_start(format("/proc/{0}/stat", process));
-    llvm::SmallVector<StringRef> fields;
-    StringRef(facts).rsplit(") ").second.split(fields, ' ');
-    if (fields.size() > children_user_time) ticks += number_in(fields[children_user_time]);
+    const ProcessFacts facts = facts_of(process);
+    // Only a process's owner may read its environment.
+    if (facts.name == server_name && ::access(format("/proc/{0}/environ", process).c_str(), R_OK) == 0)
+      ticks += facts.children_cpu_ticks;
   }
   return ticks;
 }

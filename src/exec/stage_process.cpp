@@ -37,7 +37,8 @@ bool StageProcess::update(const RunOptions& options, std::optional<Bytes> ceilin
 
 void StageProcess::sample(const RunOptions& options, std::optional<Bytes> ceiling) {
   count_time();
-  TreeSample now = sample_tree(child_->id());
+  const std::optional<ProcessId> process = child_->process();
+  TreeSample now = process ? sample_tree(process->number()) : TreeSample{};
   if (served_) served_->add_to(now);
   if (now.memory != last_sample_.memory || now.stage != last_sample_.stage) last_change_ = usage_.seconds;
   last_sample_ = now;

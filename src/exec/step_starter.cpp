@@ -7,6 +7,7 @@
 #include "preload/protocol.h"
 #include "system/files.h"
 #include "system/log.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
@@ -67,12 +68,12 @@ EnvironmentChanges StepStarter::observer_variables(size_t index, const StartOpti
 Expected<std::unique_ptr<Child>> StepStarter::start(size_t index, const StartOptions& options) const {
   const Step& step = site_.graph.steps[index];
   const SpawnOptions spawn{.own_group = site_.makes_groups,
-                           .group_report = site_.guardian.lifeline(),
+                           .group_report = &site_.guardian.group_of(index),
                            .signal_mask = &site_.signals.original_mask(),
                            .stack = options.larger_stack ? larger_stack_size : 0};
   if (is_logging()) log_line("running {0}: {1}", step.title(), join_shell_words(step.command));
   if (step.kind == Step::Kind::helper)
-    return Child::start(with_draft_names(step, site_.graph), site_.environment, spawn, site_.streams);
+    return SpawnedChild::start(with_draft_names(step, site_.graph), site_.environment, spawn, site_.streams);
   const EnvironmentChanges observer = observer_variables(index, options);
   const Environment environment = site_.environment.with(observer);
   if (site_.snapshots != nullptr && options.may_use_snapshot && !options.larger_stack && !observer.empty()) {
@@ -80,7 +81,7 @@ Expected<std::unique_ptr<Child>> StepStarter::start(size_t index, const StartOpt
             site_.snapshots->resume(site_.graph, step, environment, site_.streams, options.predicted))
       return forked;
   }
-  return Child::start(step.command, environment, spawn, site_.streams);
+  return SpawnedChild::start(step.command, environment, spawn, site_.streams);
 }
 
 std::optional<Record> StepStarter::record_of(size_t index) const {

@@ -138,8 +138,9 @@ std::vector<size_t> Graph::dependencies_of(size_t index) const {
 }
 
 std::string as_script(const Graph& graph, bool is_quiet, bool larger_stack) {
-  Words lines = graph_lines(graph);
-  if (larger_stack) lines.insert(lines.begin(), "ulimit -S -s \"$(ulimit -H -s)\"");
+  Words lines;
+  if (larger_stack) lines.emplace_back("ulimit -S -s \"$(ulimit -H -s)\"");
+  append(lines, graph_lines(graph));
   const std::string script =
       with_folders(llvm::join(lines, " &&\n"), graph.needs_scratch() ? Words{graph.scratch} : Words{});
   return is_quiet ? script + " 2>/dev/null" : script;

@@ -47,11 +47,12 @@ void end_launcher(Child& child, const Launch& launch, const Launcher& launcher,
   if (is_done) child.wait_for_end(time_to_leave);
   if (const Words cancel = is_done ? Words{} : launcher.cancel_words(launch.messages, environment);
       !cancel.empty()) {
-    if (const auto canceller = if_possible(Child::start(cancel, environment, {.own_group = true})))
+    if (const auto canceller = if_possible(SpawnedChild::start(cancel, environment, {.own_group = true})))
       (*canceller)->wait_for_end(time_to_cancel);
   }
   if (child.update()) return;
-  ::kill(child.id(), SIGTERM);
+  // To the launcher alone, which passes it on.
+  if (const std::optional<ProcessId> process = child.process()) process->send(SIGTERM);
   child.wait_for_end(time_to_cancel);
 }
 
@@ -76,7 +77,7 @@ Expected<Launch> launch_worker(Words command, const Launcher& launcher, const Wo
                              .own_group = true,
                              .signal_mask = &signals.original_mask()};
   const std::unique_ptr<Child> child =
-      TRY(Child::start(command, environment.with(changes), streams, Streams::as_given));
+      TRY(SpawnedChild::start(command, environment.with(changes), streams, Streams::as_given));
   Launch launch;
   std::string heard;
   Clock::time_point deadline = Clock::now() + std::chrono::seconds(queue_seconds) + longest_worker_silence;

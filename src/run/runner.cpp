@@ -46,8 +46,8 @@ Expected<int> run_plainly(const Graph& graph, const Environment& environment, Si
   TRY(workspace.prepare());
   for (const Step& step : graph.steps) {
     const std::unique_ptr<Child> child =
-        TRY(Child::start(step.command, graph.environment_from(environment, workspace.exists()),
-                         {.signal_mask = &signals.original_mask()}, Streams::as_given));
+        TRY(SpawnedChild::start(step.command, graph.environment_from(environment, workspace.exists()),
+                                {.signal_mask = &signals.original_mask()}, Streams::as_given));
     for (bool has_passed_on = false; !child->update();) {
       wait_for_news(child.get(), &signals, std::chrono::seconds(1));
       if (signals.take().suspend) Signals::suspend_self();

@@ -48,28 +48,36 @@ Expected<Descriptor> listen_in(const std::string& folder) {
 
 Expected<std::unique_ptr<ForkedStage>> ForkedStage::connect(Request request, Streams streams) {
   auto stage = std::make_unique<ForkedStage>();
-  stage->follow(0, true, TRY(socket_in(request.folder, ::connect)));
+  stage->socket_ = TRY(socket_in(request.folder, ::connect));
   stage->streams_ = TRY(stage->open_streams(streams));
   stage->request_ = std::move(request);
   return stage;
 }
 
-void ForkedStage::adopt_keeper(std::unique_ptr<Child> keeper, Descriptor lifeline) {
-  follow(keeper->id());
+void ForkedStage::adopt_keeper(std::unique_ptr<SpawnedChild> keeper, Descriptor lifeline) {
   keeper_ = std::move(keeper);
   lifeline_ = std::move(lifeline);
 }
 
 // When the socket closes, the parked compiler kills the stage.
 ForkedStage::~ForkedStage() {
-  release();
   if (keeper_) keeper_->release();
+}
+
+std::optional<ProcessId> ForkedStage::process() const {
+  if (forked_) return forked_;
+  // Until the compiler is parked, its memory is this compile's.
+  if (lifeline_) return keeper_->process();
+  return std::nullopt;
 }
 
 void ForkedStage::send(int signal) {
   const bool ends = signal != SIGSTOP && signal != SIGCONT;
   if (ends && !has_ended()) stopped_by_ = signal;
-  if (has_forked_) return Child::send(signal);
+  if (forked_) {
+    forked_->send_to_group(signal);
+    return;
+  }
   // Other compiles may be waiting for a compiler that is not parked yet, so that is never stopped. Its keeper
   // ends it.
   if (!ends) return;
@@ -105,16 +113,17 @@ Error ForkedStage::request_fork() {
   return Error::success();
 }
 
-Child::Ending ForkedStage::abandon(std::string reason) {
-  if (has_forked_) Child::send(SIGKILL);
+ProcessEnd ForkedStage::abandon(std::string reason) {
+  // The stage ends with the socket, or has ended with the parked compiler.
+  forked_.reset();
+  socket_.close();
   for (Descriptor& stream : streams_) stream.close();
   lifeline_.close();
-  release();
   if (stopped_by_ == 0) trouble_ = std::move(reason);
   return {.wait_status = stopped_by_ != 0 ? stopped_by_ : SIGKILL};
 }
 
-std::optional<Child::Ending> ForkedStage::check_for_end() {
+std::optional<ProcessEnd> ForkedStage::check_for_end() {
   for (ParkReply reply{};;) {
     const ssize_t size = ::recv(news(), &reply, sizeof reply, MSG_DONTWAIT);
     if (size < 0 && errno == EAGAIN) return std::nullopt;
@@ -122,12 +131,16 @@ std::optional<Child::Ending> ForkedStage::check_for_end() {
       if (lifeline_) request_.give_up();
       return abandon(lifeline_ ? "the compiler ended before it could be parked" : "its snapshot has ended");
     }
-    if (reply.kind == reply_ended)
-      return Ending{reply.wait_status, static_cast<double>(reply.microseconds) / 1e6,
-                    reply.resident_kibibytes * kibibyte};
-    has_forked_ = reply.kind == reply_forked;
-    follow(has_forked_ ? reply.process : 0);
-    if (has_forked_) continue;
+    if (reply.kind == reply_ended) {
+      forked_.reset();
+      return ProcessEnd{.wait_status = reply.wait_status,
+                        .cpu_seconds = static_cast<double>(reply.microseconds) / 1e6,
+                        .largest_resident_size = reply.resident_kibibytes * kibibyte};
+    }
+    if (reply.kind == reply_forked) {
+      forked_ = ProcessId::of(reply.process);
+      continue;
+    }
     if (lifeline_) write_all(std::exchange(lifeline_, Descriptor()).get(), "p");
     if (Error problem = request_fork())
       return abandon("its snapshot will not do: " + llvm::toString(std::move(problem)));

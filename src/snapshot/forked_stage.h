@@ -23,25 +23,29 @@ class ForkedStage : public Child {
 
   static Expected<std::unique_ptr<ForkedStage>> connect(Request request, Streams streams);
   /// For a snapshot that this compile has begun: `keeper` leads its processes, and `lifeline` is its input.
-  void adopt_keeper(std::unique_ptr<Child> keeper, Descriptor lifeline);
+  void adopt_keeper(std::unique_ptr<SpawnedChild> keeper, Descriptor lifeline);
   ForkedStage() = default;
   ~ForkedStage() override;
 
   void send(int signal) override;
+  std::optional<ProcessId> process() const override;
 
   /// After its end: why the result cannot be trusted, so that the stage must run plainly. Empty where it can.
   std::string doubt(const Words& outputs) const;
 
  private:
-  std::optional<Ending> check_for_end() override;
+  std::optional<ProcessEnd> check_for_end() override;
+  int news() const override { return socket_.get(); }
   Error request_fork();
-  Ending abandon(std::string reason);
+  ProcessEnd abandon(std::string reason);
 
   Request request_;
+  Descriptor socket_;
   std::array<Descriptor, 2> streams_;
-  std::unique_ptr<Child> keeper_;
+  std::unique_ptr<SpawnedChild> keeper_;
   Descriptor lifeline_;
-  bool has_forked_ = false;
+  /// From the fork until the parked compiler reports its end.
+  std::optional<ProcessId> forked_;
   int stopped_by_ = 0;
   std::string trouble_;
 };

@@ -22,8 +22,9 @@ void close_inherited_descriptors() {
   }
 }
 
-Expected<std::unique_ptr<Child>> start_compiler(const std::string& folder, ArrayRef<std::string> words,
-                                                const Environment& environment, const Signals& signals) {
+Expected<std::unique_ptr<SpawnedChild>> start_compiler(const std::string& folder, ArrayRef<std::string> words,
+                                                       const Environment& environment,
+                                                       const Signals& signals) {
   EnvironmentChanges changes;
   for (; !words.empty() && words.front() != "--"; words = words.drop_front()) {
     const auto [name, value] = StringRef(words.front()).split('=');
@@ -37,13 +38,13 @@ Expected<std::unique_ptr<Child>> start_compiler(const std::string& folder, Array
   const Descriptor output = create(snapshot_output);
   const Descriptor errors = create(snapshot_errors);
   const Descriptor listener(park_listener);
-  return Child::start(words.drop_front().vec(), environment.with(changes),
-                      {.input = nothing.get(),
-                       .output = output.get(),
-                       .errors = errors.get(),
-                       .dies_with_parent = true,
-                       .signal_mask = &signals.original_mask()},
-                      Streams::as_given);
+  return SpawnedChild::start(words.drop_front().vec(), environment.with(changes),
+                             {.input = nothing.get(),
+                              .output = output.get(),
+                              .errors = errors.get(),
+                              .dies_with_parent = true,
+                              .signal_mask = &signals.original_mask()},
+                             Streams::as_given);
 }
 
 }  // namespace
@@ -66,10 +67,11 @@ Expected<int> keep_snapshot(ArrayRef<std::string> words, const Environment& envi
   const bool is_parked = ::read(STDIN_FILENO, &byte, 1) == 1;
   const Settings settings;
   Queue queue(settings, environment, words[0]);
+  const pid_t id = compiler->process()->number();
   Lease lease(queue, {.name = words[3], .stage = words[2]});
   for (std::uint64_t ticks = 0; is_parked && !compiler->update() && signals.ending() == 0; signals.take()) {
-    const TreeSample tree = sample_tree(compiler->id());
-    lease.report_parked(memory_of(compiler->id()), std::exchange(ticks, tree.cpu_ticks) != tree.cpu_ticks);
+    const TreeSample tree = sample_tree(id);
+    lease.report_parked(memory_of(id), std::exchange(ticks, tree.cpu_ticks) != tree.cpu_ticks);
     wait_for_news(compiler.get(), &signals, 1s);
   }
   // No compile finds it from now on, and those that it is serving may finish.

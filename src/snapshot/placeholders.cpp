@@ -22,9 +22,10 @@ class PlaceholderMaker {
     if (!needs_no_escape(text)) return fail("a name is very long or has an unusual character");
     if (!llvm::is_contained(values, text)) values.push_back(text.str());
     if (values.size() > max_placeholders) return fail("it has too many names");
-    std::string placeholder = PLACEHOLDER_MARK;
-    placeholder += static_cast<char>('a' + (llvm::find(values, text) - values.begin()));
-    placeholder.resize(placeholder_size, 'x');
+    const StringRef mark = PLACEHOLDER_MARK;
+    std::string placeholder(placeholder_size, 'x');
+    llvm::copy(mark, placeholder.begin());
+    placeholder[mark.size()] = static_cast<char>('a' + (llvm::find(values, text) - values.begin()));
     return placeholder;
   }
 

@@ -109,7 +109,7 @@ class SnapshotChooser {
 };
 
 struct Keeper {
-  std::unique_ptr<Child> process;
+  std::unique_ptr<SpawnedChild> process;
   Descriptor lifeline;
 };
 
@@ -144,14 +144,15 @@ Expected<Keeper> start_keeper(const std::string& folder, const Step& step, const
   ::sigemptyset(&none);
   EnvironmentChanges plain{{"LD_PRELOAD", std::nullopt}};
   for (const char* name : {OBSERVE_RECORD, OBSERVE_DRAFTS, OBSERVE_LATE_INPUT}) plain[name] = std::nullopt;
-  keeper.process = TRY(Child::start(helper_command(words), environment.with(plain),
-                                    {.input = input.get(),
-                                     .output = nothing.get(),
-                                     .errors = nothing.get(),
-                                     .detaches = true,
-                                     .passed_on = listener.get(),
-                                     .signal_mask = &none},
-                                    Streams::as_given));
+  keeper.process = TRY(SpawnedChild::start(helper_command(words), environment.with(plain),
+                                           {.input = input.get(),
+                                            .output = nothing.get(),
+                                            .errors = nothing.get(),
+                                            .detaches = true,
+                                            .passed_on = listener.get(),
+                                            .signal_mask = &none,
+                                            .retries_fork = false},
+                                           Streams::as_given));
   return keeper;
 }
 

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <thread>
 
-#include "system/process.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
@@ -44,7 +44,8 @@ Descriptor take_turn(const std::string& lock_file, StringRef key, llvm::function
   const auto byte = static_cast<off_t>(llvm::xxh3_64bits(key) % INT32_MAX);
   if (try_lock_byte(file.get(), byte) != LockResult::busy) return file;
   const std::optional<pid_t> worker = holder_of_byte(file.get(), byte);
-  while (worker && holder_of_byte(file.get(), byte) == worker && !is_stopped(*worker) && may_go_on())
+  while (worker && holder_of_byte(file.get(), byte) == worker && !facts_of(*worker).is_stopped() &&
+         may_go_on())
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
   return Descriptor();
 }

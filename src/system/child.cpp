@@ -4,6 +4,7 @@
 #include <pty.h>
 #include <sys/wait.h>
 
+#include <sys/syscall.h>
 #include <array>
 #include <cstring>
 
@@ -33,11 +34,16 @@ bool open_terminal_like_stderr(std::array<int, 2>& ends) {
 
 Expected<Channel> open_channel(bool is_terminal) {
   std::array<int, 2> ends{};
-  if (!(is_terminal && open_terminal_like_stderr(ends)) && ::pipe(ends.data()) != 0)
+  const bool has_terminal = is_terminal && open_terminal_like_stderr(ends);
+  if (!has_terminal && ::pipe2(ends.data(), O_CLOEXEC) != 0)
     return fail("cannot make a pipe: {0}", std::strerror(errno));
-  for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
-  ::fcntl(ends[0], F_SETFL, O_NONBLOCK);
-  return Channel{Descriptor(ends[0]), Descriptor(ends[1])};
+  Channel channel{.reader = Descriptor(ends[0]), .writer = Descriptor(ends[1])};
+  if (has_terminal) {
+    for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
+  }
+  if (::fcntl(channel.reader.get(), F_SETFL, O_NONBLOCK) != 0)
+    return fail("cannot make a pipe: {0}", std::strerror(errno));
+  return channel;
 }
 
 // It stops after some blocks, so that a flood does not keep the caller from its signals.
@@ -45,9 +51,14 @@ void drain(Descriptor& reader, Spool& spool) {
   std::array<char, 64 * kibibyte> block;
   for (int blocks = 0; reader && blocks < 64; ++blocks) {
     const ssize_t count = ::read(reader.get(), block.data(), block.size());
-    if (count < 0 && errno == EAGAIN) return;
-    if (count <= 0) return reader.close();
-    spool.append(StringRef(block.data(), count));
+    if (count > 0) {
+      spool.append(StringRef(block.data(), count));
+      continue;
+    }
+    if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
+    // A terminal ends with an error where a pipe would end with nothing.
+    if (count < 0 && ::isatty(reader.get()) == 0) spool.mark_cut_short();
+    reader.close();
   }
 }
 
@@ -61,33 +72,42 @@ Expected<std::array<Descriptor, 2>> Child::open_streams(Streams streams) {
   return std::array{std::move(for_output.writer), std::move(for_errors.writer)};
 }
 
-Expected<std::unique_ptr<Child>> Child::start(const Words& command, const Environment& environment,
-                                              SpawnOptions options, Streams streams) {
-  auto child = std::make_unique<Child>();
+Expected<std::unique_ptr<SpawnedChild>> SpawnedChild::start(const Words& command,
+                                                            const Environment& environment,
+                                                            SpawnOptions options, Streams streams) {
+  auto child = std::make_unique<SpawnedChild>();
   std::array<Descriptor, 2> writers;
   if (streams != Streams::as_given) {
     writers = TRY(child->open_streams(streams));
     options.output = writers[0].get();
     options.errors = writers[1].get();
   }
-  const pid_t id = TRY(spawn(command, environment, options));
-  child->follow(id, options.own_group || options.detaches,
-                Descriptor(static_cast<int>(::syscall(pidfd_open_call, id, 0))));
+  const StartedProcess& process =
+      child->process_.emplace(TRY(StartedProcess::spawn(command, environment, options)));
+  child->news_ = descriptor_of_process(process.id().number());
   return child;
 }
 
-void Child::follow(pid_t id, bool leads_group, Descriptor news) {
-  id_ = id;
-  leads_group_ = leads_group;
-  news_ = std::move(news);
+void SpawnedChild::send(int signal) {
+  if (process_) process_->send(signal);
 }
 
-Child::~Child() {
-  if (id_ == 0 || ending_) return;
-  Child::send(SIGKILL);
-  // One that is stuck in a driver or on a lost file system would never be reaped.
-  for (const auto deadline = Clock::now() + 1s; !Child::check_for_end() && Clock::now() < deadline;)
-    wait_for_news(this, nullptr, 10ms);
+std::optional<ProcessId> SpawnedChild::process() const {
+  if (!process_) return std::nullopt;
+  return process_->id();
+}
+
+void SpawnedChild::release() {
+  if (process_) process_->release();
+}
+
+std::optional<ProcessEnd> SpawnedChild::check_for_end() {
+  if (!process_) return std::nullopt;
+  return process_->check_for_end();
+}
+
+Descriptor descriptor_of_process(pid_t process) {
+  return Descriptor(static_cast<int>(::syscall(pidfd_open_call, process, 0)));
 }
 
 void wait_for_news(ArrayRef<const Child*> children, const Signals* signals, Clock::duration patience) {
@@ -95,43 +115,30 @@ void wait_for_news(ArrayRef<const Child*> children, const Signals* signals, Cloc
   if (signals != nullptr) sources.push_back(signals->descriptor());
   for (const Child* child : children) {
     sources.insert(sources.end(), {child->output_reader_.get(), child->error_reader_.get()});
-    if (child->ending_) continue;
-    sources.push_back(child->news_.get());
-    // Before Linux 5.3 only SIGCHLD tells of its end.
-    if (!child->news_ && signals == nullptr) patience = std::min<Clock::duration>(patience, 2ms);
+    if (child->has_ended()) continue;
+    sources.push_back(child->news());
+    if (child->news() < 0 && signals == nullptr) patience = std::min<Clock::duration>(patience, 2ms);
   }
-  std::erase(sources, -1);
   wait_until_readable(sources, patience);
 }
 
-std::optional<Child::Ending> Child::check_for_end() {
-  int status = 0;
-  rusage usage{};
-  if (::wait4(id_, &status, WNOHANG, &usage) == 0) return std::nullopt;
-  return Ending{status, cpu_seconds_in(usage), usage.ru_maxrss * kibibyte};
-}
-
 bool Child::update() {
-  if (!ending_) ending_ = check_for_end();
+  if (!end_) end_ = check_for_end();
   drain(output_reader_, output);
   drain(error_reader_, errors);
-  return ending_.has_value();
+  return has_ended();
 }
 
 bool Child::wait_for_end(Milliseconds patience) {
   for (const auto deadline = Clock::now() + patience; !update() && Clock::now() < deadline;)
     wait_for_news(this, nullptr, deadline - Clock::now());
-  return ending_.has_value();
+  return has_ended();
 }
 
 void Child::collect_rest(Milliseconds patience) {
   for (const auto deadline = Clock::now() + patience;
        (output_reader_ || error_reader_) && Clock::now() < deadline; update())
     wait_for_news(this, nullptr, deadline - Clock::now());
-}
-
-void Child::send(int signal) {
-  if (id_ != 0) ::kill(leads_group_ ? -id_ : id_, signal);
 }
 
 int Child::fatal_signal() const {
@@ -141,7 +148,7 @@ int Child::fatal_signal() const {
 
 Expected<int> run_and_wait(const Words& command, const Environment& environment,
                            const SpawnOptions& options) {
-  const auto child = TRY(Child::start(command, environment, options, Streams::as_given));
+  const auto child = TRY(SpawnedChild::start(command, environment, options, Streams::as_given));
   while (!child->wait_for_end(1h)) {
   }
   return child->status();
@@ -151,9 +158,9 @@ Expected<Answer> ask(const Words& command, const Environment& environment, int s
   const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC));
   sigset_t none;
   ::sigemptyset(&none);
-  const auto child =
-      TRY(Child::start(command, environment,
-                       {.input = nothing.get(), .own_group = seconds > 0, .signal_mask = &none}, streams));
+  const auto child = TRY(
+      SpawnedChild::start(command, environment,
+                          {.input = nothing.get(), .own_group = seconds > 0, .signal_mask = &none}, streams));
   // Counting rounds leaves out the time that bridle spends suspended.
   for (int tenths = 1; !child->wait_for_end(100ms); ++tenths) {
     if (Signals::is_end_pending()) return fail("{0} was interrupted", command.front());
@@ -162,7 +169,7 @@ Expected<Answer> ask(const Words& command, const Environment& environment, int s
   }
   child->collect_rest(20ms);
   if (!child->output.is_whole_in_memory() || !child->errors.is_whole_in_memory())
-    return fail("{0} gave too long an answer", command.front());
+    return fail("the answer of {0} is too long, or could not be read", command.front());
   return Answer{child->status() == 0, child->output.text(), child->errors.text()};
 }
 

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <memory>
 
 #include "system/descriptor.h"
@@ -18,15 +16,13 @@ enum class Streams {
   coloured,   ///< the same, but errors into a terminal, since programs colour their messages only for one
 };
 
-/// A process that bridle has started. It is killed if it outlives this object.
+/// A process that runs for bridle, with what it prints. It is killed if it outlives this object.
 class Child {
  public:
-  static Expected<std::unique_ptr<Child>> start(const Words& command, const Environment& environment,
-                                                SpawnOptions options, Streams streams = Streams::collected);
   Child() = default;
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
-  virtual ~Child();
+  virtual ~Child() = default;
 
   /// Collects what has arrived, without waiting. True once the process has ended.
   bool update();
@@ -35,52 +31,61 @@ class Child {
   /// The streams close when the last of its descendants has gone, unless one of them is a server.
   void collect_rest(Milliseconds patience);
   /// To its whole group, where it leads one.
-  virtual void send(int signal);
-  /// Lets it run on after this object has gone.
-  void release() { id_ = 0; }
+  virtual void send(int signal) = 0;
+  /// The process that does the work now, if there is one.
+  virtual std::optional<ProcessId> process() const = 0;
 
-  /// Zero while there is no process to watch.
-  pid_t id() const { return id_; }
-  bool has_ended() const { return ending_.has_value(); }
-  int wait_status() const { return ending_.value_or(Ending{}).wait_status; }
+  bool has_ended() const { return end_.has_value(); }
+  int wait_status() const { return end_.value_or(ProcessEnd{}).wait_status; }
   /// As a shell gives it: 128 and the signal for a process that was killed.
   int status() const { return shell_status(wait_status()); }
   /// The signal that ended it, or 0.
   int fatal_signal() const;
-  double cpu_seconds() const { return ending_.value_or(Ending{}).cpu_seconds; }
-  /// Of the largest process that it waited for, or of itself.
-  Bytes largest_resident_size() const { return ending_.value_or(Ending{}).largest_resident_size; }
+  double cpu_seconds() const { return end_.value_or(ProcessEnd{}).cpu_seconds; }
+  Bytes largest_resident_size() const { return end_.value_or(ProcessEnd{}).largest_resident_size; }
 
   Spool output;
   Spool errors;
 
  protected:
-  struct Ending {
-    int wait_status = 0;
-    double cpu_seconds = 0;
-    Bytes largest_resident_size = 0;
-  };
-
   /// Returns the ends that the process is to write to.
   Expected<std::array<Descriptor, 2>> open_streams(Streams streams);
   /// Nothing while the process runs.
-  virtual std::optional<Ending> check_for_end();
-  /// `news` becomes readable when `check_for_end` has something to do.
-  void follow(pid_t id, bool leads_group, Descriptor news);
-  void follow(pid_t id) { id_ = id; }
-  int news() const { return news_.get(); }
+  virtual std::optional<ProcessEnd> check_for_end() = 0;
+  /// Becomes readable when `check_for_end` has something to do. Negative where only SIGCHLD tells.
+  virtual int news() const = 0;
 
  private:
   friend void wait_for_news(ArrayRef<const Child*> children, const Signals* signals,
                             Clock::duration patience);
 
-  pid_t id_ = 0;
-  bool leads_group_ = false;
-  std::optional<Ending> ending_;
-  Descriptor news_;
+  std::optional<ProcessEnd> end_;
   Descriptor output_reader_;
   Descriptor error_reader_;
 };
+
+/// A child that this process has started itself.
+class SpawnedChild : public Child {
+ public:
+  static Expected<std::unique_ptr<SpawnedChild>> start(const Words& command, const Environment& environment,
+                                                       SpawnOptions options,
+                                                       Streams streams = Streams::collected);
+
+  void send(int signal) override;
+  std::optional<ProcessId> process() const override;
+  /// Lets it run on after this object has gone.
+  void release();
+
+ private:
+  std::optional<ProcessEnd> check_for_end() override;
+  int news() const override { return news_.get(); }
+
+  std::optional<StartedProcess> process_;
+  Descriptor news_;
+};
+
+/// Becomes readable when that process has ended. Linux has none before 5.3.
+Descriptor descriptor_of_process(pid_t process);
 
 /// The one place where bridle waits for its children. Returns once one of them has written something or
 /// ended, `signals` has something to take, or `patience` is over.

@@ -17,14 +17,15 @@
 namespace bridle {
 namespace {
 
-[[noreturn]] void become_command(const Words& command, const Environment& environment, const sigset_t& mask) {
+/// Returns only where it cannot, with the status that a shell would give.
+int become_command(const Words& command, const Environment& environment, const sigset_t& mask) {
   // SIGKILL is the one ending that cannot be passed on.
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::sigprocmask(SIG_SETMASK, &mask, nullptr);
   ::execvpe(command.front().c_str(), pointers_to(command).data(), pointers_to(environment.entries()).data());
   const int problem = errno;
   say(format("cannot run {0}: {1}", command.front(), std::strerror(problem)));
-  ::_exit(problem == ENOENT ? 127 : 126);
+  return problem == ENOENT ? 127 : 126;
 }
 
 void deliver_to_self(int number) {
@@ -45,13 +46,12 @@ class GroupWitness {
     if (::socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
     line_ = Descriptor(ends[0]);
     const Descriptor other_end(ends[1]);
-    process_ = ::fork();
-    if (process_ == 0) answer_questions(other_end.get());
-  }
-  GroupWitness(const GroupWitness&) = delete;
-  GroupWitness& operator=(const GroupWitness&) = delete;
-  ~GroupWitness() {
-    if (process_ > 0 && ::kill(process_, SIGKILL) == 0) ::waitpid(process_, nullptr, 0);
+    auto process = StartedProcess::fork("witness", false, [&] { return answer_questions(other_end.get()); });
+    if (process) {
+      process_.emplace(std::move(*process));
+    } else {
+      drop_error(process.takeError());
+    }
   }
 
   bool has_had(int number) const {
@@ -63,7 +63,7 @@ class GroupWitness {
   }
 
  private:
-  [[noreturn]] void answer_questions(int line) {
+  int answer_questions(int line) {
     // `pkill bridle` must not reach it.
     ::prctl(PR_SET_NAME, "witness");
     line_.close();
@@ -77,11 +77,11 @@ class GroupWitness {
       number = ::sigtimedwait(&only, nullptr, &patience);
       ::send(line, &number, sizeof number, MSG_NOSIGNAL);
     }
-    ::_exit(0);
+    return 0;
   }
 
   Descriptor line_;
-  pid_t process_ = -1;
+  std::optional<StartedProcess> process_;
 };
 
 }  // namespace
@@ -96,18 +96,16 @@ Expected<int> run_in_foreground(const Words& command, const Environment& environ
   }
   ::sigprocmask(SIG_BLOCK, &handled, &original);
   const GroupWitness witness;
-  const pid_t child = ::fork();
-  if (child < 0) return fail("cannot run {0}: {1}", command.front(), std::strerror(errno));
-  if (child == 0) become_command(command, environment, original);
-
-  int status = 0;
-  while (::waitpid(child, &status, WNOHANG) == 0) {
-    siginfo_t signal{};
-    if (::sigwaitinfo(&handled, &signal) < 0 || signal.si_signo == SIGCHLD) continue;
-    if (!witness.has_had(signal.si_signo) || ::getpgid(child) != ::getpgrp()) ::kill(child, signal.si_signo);
-    if (signal.si_signo == SIGTSTP) deliver_to_self(SIGTSTP);
+  StartedProcess child = TRY(StartedProcess::fork(
+      command.front(), true, [&] { return become_command(command, environment, original); }));
+  for (;;) {
+    if (const std::optional<ProcessEnd> end = child.check_for_end()) return end->wait_status;
+    const int signal = ::sigwaitinfo(&handled, nullptr);
+    if (signal < 0 || signal == SIGCHLD) continue;
+    const bool has_left_group = ::getpgid(child.id().number()) != ::getpgrp();
+    if (!witness.has_had(signal) || has_left_group) child.send(signal);
+    if (signal == SIGTSTP) deliver_to_self(SIGTSTP);
   }
-  return status;
 }
 
 int end_like(int wait_status) {

@@ -5,55 +5,31 @@
 #include <map>
 
 #include "system/files.h"
+#include "system/packing.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 namespace {
 
-/// The numbers in a /proc file, by position.
-class Fields {
- public:
-  explicit Fields(StringRef text) { llvm::SplitString(text, fields_); }
-
-  std::int64_t operator[](size_t index) const {
-    std::int64_t number = 0;
-    return index < fields_.size() && !fields_[index].getAsInteger(10, number) ? number : 0;
-  }
-  size_t size() const { return fields_.size(); }
-
- private:
-  llvm::SmallVector<StringRef, 52> fields_;
-};
-
-// Positions in /proc/PID/stat, counted from the field after the name.
-enum StatField { state, parent, user_time = 11, system_time, threads = 17, address_space = 20 };
-
-using Parents = std::multimap<pid_t, pid_t>;
+using ChildrenByParent = std::multimap<pid_t, pid_t>;
 
 // Kernels built without CONFIG_PROC_CHILDREN list no children, so there every process is asked for its
 // parent.
-std::optional<Parents> parents_unless_listed() {
+std::optional<ChildrenByParent> children_unless_listed() {
   if (exists(format("/proc/self/task/{0}/children", ::getpid()))) return std::nullopt;
-  Parents parents;
-  for (const std::string& path : find_paths("/proc/[0-9]*/stat")) {
-    const std::string stat = read_start(path);
-    parents.emplace(Fields(StringRef(stat).rsplit(") ").second)[parent], Fields(stat)[0]);
-  }
-  return parents;
+  ChildrenByParent children;
+  for (const pid_t process : all_process_ids()) children.emplace(facts_of(process).parent, process);
+  return children;
 }
 
-void add_children(pid_t process, bool has_threads, const std::optional<Parents>& parents,
-                  std::vector<pid_t>& queue) {
-  if (parents) {
-    for (const auto& entry : llvm::make_range(parents->equal_range(process))) queue.push_back(entry.second);
-    return;
-  }
-  const Words lists = has_threads ? find_paths(format("/proc/{0}/task/*/children", process))
-                                  : Words{format("/proc/{0}/task/{0}/children", process)};
+void add_listed_children(const ProcessFacts& process, std::vector<pid_t>& queue) {
+  const Words lists = process.threads > 1 ? find_paths(format("/proc/{0}/task/*/children", process.id))
+                                          : Words{format("/proc/{0}/task/{0}/children", process.id)};
   for (const std::string& list : lists) {
     const std::string text = read_start(list);
-    const Fields children(text);
-    for (size_t index = 0; index < children.size(); ++index)
-      queue.push_back(static_cast<pid_t>(children[index]));
+    llvm::SmallVector<StringRef> children;
+    llvm::SplitString(text, children);
+    for (const StringRef child : children) queue.push_back(static_cast<pid_t>(number_in(child)));
   }
 }
 
@@ -61,31 +37,39 @@ void add_children(pid_t process, bool has_threads, const std::optional<Parents>&
 
 Bytes memory_of(pid_t process) {
   const std::string statm = read_start(format("/proc/{0}/statm", process));
-  const Fields pages(statm);
-  return (pages[1] - pages[2]) * ::getpagesize();
+  llvm::SmallVector<StringRef, 7> pages;
+  llvm::SplitString(statm, pages);
+  if (pages.size() < 3) return 0;
+  const std::int64_t resident = number_in(pages[1]);
+  const std::int64_t backed_by_files = number_in(pages[2]);
+  return (resident - backed_by_files) * ::getpagesize();
 }
 
 TreeSample sample_tree(pid_t root) {
-  const std::optional<Parents> parents = parents_unless_listed();
+  const std::optional<ChildrenByParent> children = children_unless_listed();
   TreeSample sample;
   Bytes largest = -1;
-  std::vector<pid_t> queue(root > 0 ? 1 : 0, root);
+  std::vector<pid_t> queue{root};
   for (size_t next = 0; next < queue.size(); ++next) {
-    const pid_t process = queue[next];
-    const std::string stat = read_start(format("/proc/{0}/stat", process));
-    const auto [head, rest] = StringRef(stat).rsplit(") ");
-    const Fields fields(rest);
-    const Bytes memory = memory_of(process);
+    const ProcessFacts process = facts_of(queue[next]);
+    if (!process.is_alive()) continue;
+    const Bytes memory = memory_of(process.id);
+    ++sample.processes;
     sample.memory += memory;
-    sample.address_space = std::max(sample.address_space, fields[address_space]);
-    sample.cpu_ticks += fields[user_time] + fields[system_time] + process;
-    sample.is_runnable |= rest.starts_with("R");
-    sample.is_stopped |= rest.starts_with_insensitive("T");
-    if (!stat.empty() && memory > largest) {
+    sample.address_space = std::max(sample.address_space, process.address_space);
+    // With the id, so that a new process is a change too.
+    sample.cpu_ticks += process.cpu_ticks + process.id;
+    sample.is_runnable |= process.is_runnable();
+    sample.is_stopped |= process.is_stopped();
+    if (memory > largest) {
       largest = memory;
-      sample.stage = head.split('(').second;
+      sample.stage = process.name;
     }
-    add_children(process, fields[threads] > 1, parents, queue);
+    if (children) {
+      llvm::append_range(queue, llvm::make_second_range(llvm::make_range(children->equal_range(process.id))));
+    } else {
+      add_listed_children(process, queue);
+    }
   }
   return sample;
 }

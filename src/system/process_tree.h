@@ -8,6 +8,7 @@ namespace bridle {
 
 /// One sample of a process and all its descendants.
 struct TreeSample {
+  int processes = 0;
   /// Resident memory that no file backs, which is what the kernel cannot reclaim.
   Bytes memory = 0;
   /// The address space of the largest process, which is what `ulimit -v` bounds.

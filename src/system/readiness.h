@@ -6,7 +6,8 @@
 
 namespace bridle {
 
-/// Returns once one of `descriptors` can be read or has been closed, or `patience` is over.
+/// Returns once one of `descriptors` can be read or has been closed, or `patience` is over. Negative
+/// ones are passed over.
 void wait_until_readable(ArrayRef<int> descriptors, std::chrono::steady_clock::duration patience);
 
 }  // namespace bridle

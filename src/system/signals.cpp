@@ -7,16 +7,15 @@
 namespace bridle {
 
 Signals::Signals() {
-  sigset_t handled;
-  ::sigemptyset(&handled);
+  ::sigemptyset(&handled_);
   // SIGPIPE and SIGXFSZ are here so that a failed write is only an error.
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGTSTP, SIGCHLD, SIGPIPE, SIGXFSZ, nudge}) {
     struct sigaction current{};
     ::sigaction(number, nullptr, &current);
-    if (current.sa_handler != SIG_IGN) ::sigaddset(&handled, number);
+    if (current.sa_handler != SIG_IGN) ::sigaddset(&handled_, number);
   }
-  ::sigprocmask(SIG_BLOCK, &handled, &original_);
-  descriptor_ = Descriptor(::signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
+  ::sigprocmask(SIG_BLOCK, &handled_, &original_);
+  descriptor_ = Descriptor(::signalfd(-1, &handled_, SFD_CLOEXEC | SFD_NONBLOCK));
 }
 
 Signals::~Signals() {
@@ -28,8 +27,11 @@ Signals::~Signals() {
 Signals::Arrived Signals::take(Milliseconds patience) {
   if (patience > Milliseconds{}) wait_until_readable(descriptor_.get(), patience);
   Arrived arrived;
-  for (signalfd_siginfo info{}; ::read(descriptor_.get(), &info, sizeof info) == sizeof info;) {
-    const int number = static_cast<int>(info.ssi_signo);
+  // The descriptor only serves for waiting, so that a call which has none still gets its signals.
+  const timespec no_time{};
+  for (;;) {
+    const int number = ::sigtimedwait(&handled_, nullptr, &no_time);
+    if (number < 0) break;
     arrived.nudge |= number == nudge;
     arrived.suspend |= number == SIGTSTP;
     if (number == SIGINT || number == SIGTERM || number == SIGHUP || number == SIGQUIT) ending_ = number;

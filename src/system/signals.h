@@ -43,6 +43,7 @@ class Signals {
   static void suspend_self();
 
  private:
+  sigset_t handled_{};
   sigset_t original_{};
   Descriptor descriptor_;
   int ending_ = 0;

@@ -34,39 +34,44 @@ void Spool::append(StringRef text) {
   is_cut_short_ = written != std::ssize(rest);
 }
 
-void Spool::read_overflow(Bytes from, llvm::function_ref<bool(StringRef)> take) const {
+bool Spool::read_overflow(Bytes from, llvm::function_ref<bool(StringRef)> take) const {
   std::array<char, 64 * kibibyte> block;
   while (from < overflow_size_) {
     const ssize_t count =
         ::pread(overflow_->get(), block.data(), std::min(std::ssize(block), overflow_size_ - from), from);
-    if (count <= 0 || !take(StringRef(block.data(), count))) return;
+    if (count <= 0 || !take(StringRef(block.data(), count))) return false;
     from += count;
   }
+  return true;
 }
 
 void Spool::append(const Spool& other) {
-  if (empty()) {
+  if (empty() && !is_cut_short_) {
     *this = other;
     return;
   }
   append(other.start_);
-  other.read_overflow(0, [this](StringRef block) { return append(block), true; });
-  is_cut_short_ |= other.is_cut_short_;
+  const bool has_read_all = other.read_overflow(0, [this](StringRef block) {
+    append(block);
+    return true;
+  });
+  is_cut_short_ |= other.is_cut_short_ || !has_read_all;
 }
 
 bool Spool::write_to(int descriptor) const {
-  bool is_written = write_all(descriptor, start_);
-  read_overflow(0, [&](StringRef block) { return is_written = is_written && write_all(descriptor, block); });
-  if (!is_cut_short_) return is_written;
-  errno = ENOSPC;
-  return false;
+  const auto write_block = [&](StringRef block) { return write_all(descriptor, block); };
+  if (!write_block(start_) || !read_overflow(0, write_block)) return false;
+  if (is_cut_short_) errno = ENOSPC;
+  return !is_cut_short_;
 }
 
 std::string Spool::start_and_end() const {
   std::string text = start_;
   if (overflow_size_ > end_size) text += '\n';
-  read_overflow(std::max<Bytes>(overflow_size_ - end_size, 0),
-                [&](StringRef block) { return text += block, true; });
+  read_overflow(std::max<Bytes>(overflow_size_ - end_size, 0), [&](StringRef block) {
+    text += block;
+    return true;
+  });
   return text;
 }
 

@@ -2,7 +2,7 @@
 
 #include "system/files.h"
 #include "system/places.h"
-#include "system/process.h"
+#include "system/process_facts.h"
 #include "system/toml.h"
 
 namespace bridle {

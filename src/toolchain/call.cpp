@@ -4,7 +4,7 @@
 #include "parse/words.h"
 #include "system/files.h"
 #include "system/log.h"
-#include "system/process.h"
+#include "system/process_facts.h"
 #include "system/programs.h"
 #include "toolchain/cuda.h"
 #include "toolchain/rocm.h"

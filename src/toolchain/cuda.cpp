@@ -6,7 +6,7 @@
 
 #include "parse/words.h"
 #include "system/files.h"
-#include "system/process.h"
+#include "system/process_facts.h"
 #include "system/programs.h"
 
 namespace bridle {

@@ -26,6 +26,12 @@ Value must(Expected<Value> result) {
 }
 void must(Error problem);
 
+template <class Value>
+Value present(std::optional<Value> value) {
+  if (!value) throw std::runtime_error("a value is missing");
+  return std::move(*value);
+}
+
 /// The text of the error that `result` must hold.
 template <class Value>
 std::string problem_of(Expected<Value> result) {

@@ -1,0 +1,61 @@
+# shellcheck shell=bash
+# At the limit on processes a compile waits or fails, and signals nobody else. Each case runs as another user, and in a PID
+# namespace of its own, which keeps a stray signal inside.
+
+compile=(clang++-19 -x hip --offload-arch=gfx90a -nogpuinc -nogpulib --cuda-device-only -S -o a.s)
+
+become_a_new_user() {
+    need clang++-19 unshare setpriv prlimit
+    if [ "$(id -u)" != 0 ] || ! unshare -pf --mount-proc true; then skip "a PID namespace and another user need root"; fi
+    user=$((50000 + $$ % 9000))
+    # The build tree may lie where that user cannot go.
+    mkdir ../tree; cp -r "$BUILD/bin" "$BUILD/lib" ../tree
+    PATH=$(readlink -f ../tree/bin):$PATH
+    chown -R $user ..
+    as_user=(setpriv "--reuid=$user" "--regid=$user" --clear-groups)
+}
+
+apart() { unshare -pf --kill-child --mount-proc timeout -s KILL 200 "$@"; }
+version() { echo "__attribute__((device)) int version_$1;" >a.hip; }
+
+test_a_refused_fork_fails_and_names_the_limit() {
+    become_a_new_user
+    version 1; apart "${as_user[@]}" bridle "${compile[@]}" a.hip
+    version 2; exits_with 2 apart "${as_user[@]}" prlimit --nproc=1 bridle "${compile[@]}" a.hip 2>err
+    says '^bridle: cannot start .*the limit on processes is reached \(ulimit -u is 1'
+    says version_1 a.s
+}
+
+test_a_refused_fork_is_tried_again() {
+    become_a_new_user
+    version 1; apart "${as_user[@]}" bridle "${compile[@]}" a.hip
+    version 2
+    # Four sleepers and bridle fill the limit, until the log shows a refusal.
+    write inside <<'END'
+for _ in 1 2 3 4; do $AS_USER sleep 500 & sleepers+=($!); done
+until [ "$(pgrep -c -u "$USER_ID" sleep)" = 4 ]; do sleep 0.01; done
+BRIDLE_LOG=log $AS_USER prlimit --nproc=5 bridle "$@" &
+until grep -qs 'limit on processes' log; do sleep 0.01; done
+kill "${sleepers[@]}"
+wait $!
+END
+    AS_USER=${as_user[*]} USER_ID=$user apart bash inside "${compile[@]}" a.hip
+    says version_2 a.s
+}
+
+test_no_limit_makes_a_compile_signal_another_process() {
+    become_a_new_user
+    echo 'int shared();' >common.h
+    write inside <<'END'
+$AS_USER sleep 500 & bystander=$!
+for limit in 4 5 6 7; do
+    # The second compile begins as the first did, so a compiler is to be parked for it.
+    for round in 1 2; do
+        printf '#include "common.h"\n__attribute__((device)) int v%s;\n' $limit$round >a.hip
+        if $AS_USER prlimit --nproc=$limit bridle "$@"; then grep -q v$limit$round a.s || exit 1; fi
+    done
+done
+kill -0 $bystander
+END
+    AS_USER=${as_user[*]} BRIDLE_SNAPSHOT_SECONDS=20 apart bash inside "${compile[@]}" a.hip
+}
