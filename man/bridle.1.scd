@@ -44,7 +44,7 @@ Each takes *--help*. *bridle --version* prints bridle's own version.
 
 *run* [*--quiet*] [*--*] _COMMAND_...
 	Runs any build with its nvcc and HIP compiles going through bridle, and the
-	host compiles and links that use a GPU toolkit. It exits as _COMMAND_ does,
+	all other C and C++ compiles and links, which it does not change. It exits as _COMMAND_ does,
 	after one line that counts the compiles, the cures and the cache's share.
 	*--quiet* leaves that line out.
 

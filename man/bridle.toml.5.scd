@@ -99,7 +99,8 @@ A file may state *format = 1*, the only format so far and the default.
 	file. Default: true.
 
 *snapshot_seconds*
-	How long an unused snapshot stays. Default: 120.
+	How long a snapshot stays after its last use, for an edit loop. By default
+	snapshots end with the build.
 
 *parallel_archs*
 	Run the host side, the device side and the architectures of one file at the

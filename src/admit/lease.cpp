@@ -1,5 +1,7 @@
 #include "admit/lease.h"
 
+#include <unistd.h>
+
 #include "system/console.h"
 #include "system/process.h"
 #include "system/process_facts.h"
@@ -18,6 +20,9 @@ constexpr Bytes growth_each_millisecond = 2 * mebibyte;
 /// An owner in another PID namespace cannot be seen, so after this long without a word it counts as stopped.
 constexpr std::int64_t longest_silence = 3000;
 
+/// make starts most commands through one.
+constexpr Bytes memory_of_shell = 256 * kibibyte;
+
 bool has_stopped(pid_t owner, const LedgerEntry& entry) {
   return owner == 0 ? ledger_time() - entry.heard > longest_silence : facts_of(owner).is_stopped();
 }
@@ -30,7 +35,7 @@ std::int64_t ledger_time() {
 
 Queue::Queue(const Settings& settings, const Environment& environment,
              const std::optional<std::string>& folder)
-    : settings_(settings), environment_(environment), ledger_(folder, environment) {}
+    : settings_(settings), environment_(environment), folder_(folder), ledger_(folder, environment) {}
 
 const Machine& Queue::machine() {
   if (!machine_) machine_.emplace(settings_, environment_);
@@ -49,7 +54,7 @@ Queue::View Queue::read() {
         continue;
       }
       // An owner stopped by SIGSTOP could not say so itself.
-      if (!entry.job.is_parked && ledger_time() - entry.heard > 4 * longest_period.count())
+      if (ledger_time() - entry.heard > 4 * longest_period.count())
         entry.job.stopped |= has_stopped(*owner, entry);
     }
     view.jobs.push_back(entry.job);
@@ -81,7 +86,10 @@ void Queue::nudge(size_t slot) {
 }
 
 void Queue::end_snapshot(size_t slot) {
-  if (const auto keeper = ProcessId::of(ledger_.holder(slot).value_or(0))) keeper->send(SIGTERM);
+  const std::optional<ProcessId> keeper = ProcessId::of(ledger_.holder(slot).value_or(0));
+  if (!keeper) return;
+  keeper->send(SIGTERM);
+  keeper->send(SIGCONT);
 }
 
 void Queue::end_snapshots_in_the_way(const View& view) {
@@ -112,8 +120,7 @@ void Queue::nudge_next_to_leave() {
   if (next) nudge(view.slots[*next]);
 }
 
-Lease::Lease(Queue& queue, const Request& request)
-    : queue_(queue), is_guess_(request.prediction.is_guess), estimate_(request.estimate) {
+Lease::Lease(Queue& queue, const Request& request) : queue_(queue), request_(request) {
   entry_.mark = LedgerEntry::in_use;
   entry_.job = {.arrived = request.arrived,
                 .predicted = request.prediction.peak,
@@ -121,7 +128,9 @@ Lease::Lease(Queue& queue, const Request& request)
                 .core_set = Machine::core_set(),
                 .claim = request.claim,
                 .remote = request.remote,
-                .is_light = request.is_light};
+                .is_light = request.is_light,
+                .holds_text = request.holds_text,
+                .makes_text = request.makes_text};
   entry_.is_trial = request.is_trial;
   store_text(entry_.name, request.name);
   store_text(entry_.stage, request.stage);
@@ -139,7 +148,15 @@ void Lease::learn_limits() {
   entry_.job.cores = machine.cores();
   entry_.budget = machine.limit().bytes;
   store_text(entry_.budget_source, machine.limit().source);
-  if (is_guess_) entry_.job.predicted = bounded_guess(entry_.job.predicted, entry_.budget, estimate_);
+  if (request_.prediction.is_guess)
+    entry_.job.predicted = bounded_guess(entry_.job.predicted, entry_.budget, request_.estimate);
+  measure_overhead();
+}
+
+void Lease::measure_overhead() {
+  if (request_.own_processes == 0) return;
+  entry_.job.overhead =
+      (request_.own_processes * memory_of(::getpid())) + memory_of_shell + request_.temporary_files_in_memory;
 }
 
 bool Lease::publish() {
@@ -152,12 +169,26 @@ void Lease::mark_started() {
   publish();
 }
 
+bool Lease::try_to_start_without_slot() {
+  if (slot_) queue_.ledger().release_slot(*slot_);
+  slot_.reset();
+  learn_limits();
+  // A ledger on a full disk cannot grow, but the jobs in it will leave their slots.
+  queue_.nudge_next();
+  const auto will_end = [](const Reservation& job) {
+    return job.is_waiting() || (job.is_running() && !job.stopped);
+  };
+  if (llvm::any_of(queue_.read().jobs, will_end)) return false;
+  return shares_.try_to_take(request_.prediction.peak, queue_.machine(), queue_.ledger().queue());
+}
+
 bool Lease::try_to_start(bool was_nudged) {
+  if (request_.is_admitted) return true;
   Ledger& ledger = queue_.ledger();
   if (!slot_) slot_ = ledger.claim_slot();
   // A job that is alone starts without reading the machine's limits.
   if (!knows_limits_ && (queue_.knows_machine() || !ledger.read().empty())) learn_limits();
-  if (!publish()) return true;
+  if (!publish()) return try_to_start_without_slot();
   ledger.lock();
   Queue::View view = queue_.read();
   const std::optional<size_t> chosen = queue_.choose(view);
@@ -226,7 +257,7 @@ std::string Lease::describe_wait() {
 }
 
 void Lease::revise(const Request& request) {
-  if (is_guess_) entry_.job = with_better_guess(entry_.job, request.prediction.peak);
+  if (request_.prediction.is_guess) entry_.job = with_better_guess(entry_.job, request.prediction.peak);
   // Nobody waits for a job that must leave, and one that may now stay needs its turn.
   if (std::exchange(entry_.job.remote, request.remote) != request.remote) publish();
 }
@@ -247,6 +278,7 @@ std::optional<Milliseconds> Lease::report(const TreeSample& sample) {
   job.idle = now - last_busy_ > idle_after;
   job.used = sample.memory;
   job.stopped = sample.is_stopped;
+  measure_overhead();
   if (!sample.stage.empty()) store_text(entry_.stage, sample.stage);
   if (!publish()) return longest_period;
 
@@ -263,6 +295,11 @@ std::optional<Milliseconds> Lease::report(const TreeSample& sample) {
       llvm::count_if(view.jobs, [](const Reservation& other) { return other.is_running() && !other.idle; });
   return std::clamp(Milliseconds(headroom / (growth_each_millisecond * (growing + 1))), shortest_period,
                     longest_period);
+}
+
+void Lease::set_snapshot(std::uint32_t id) {
+  entry_.job.snapshot = id;
+  publish();
 }
 
 void Lease::report_parked(Bytes memory, bool is_serving) {

@@ -3,16 +3,16 @@
 #include "admit/history.h"
 #include "admit/ledger.h"
 #include "admit/machine.h"
+#include "admit/simple_throttle.h"
 #include "system/process_tree.h"
 #include "system/signals.h"
 
 namespace bridle {
 
-/// This process's part in the queue of one user's jobs on one node. Where the ledger cannot be used, every
-/// job just runs.
+/// This process's part in the queue of one user's jobs on one node.
 class Queue {
  public:
-  /// `settings` and `environment` must outlive the queue.
+  /// `settings` and `environment` must outlive the queue. `folder` holds the ledger.
   Queue(const Settings& settings, const Environment& environment, const std::optional<std::string>& folder);
 
   /// The jobs in the ledger, with the running ones checked to be alive.
@@ -32,6 +32,7 @@ class Queue {
   void end_snapshot(size_t slot);
   bool has_room_to_park(Bytes size);
 
+  const std::optional<std::string>& folder() const { return folder_; }
   Ledger& ledger() { return ledger_; }
   const Machine& machine();
   bool knows_machine() const { return machine_.has_value(); }
@@ -41,6 +42,7 @@ class Queue {
  private:
   const Settings& settings_;
   const Environment& environment_;
+  std::optional<std::string> folder_;
   Ledger ledger_;
   std::optional<Machine> machine_;
 };
@@ -60,6 +62,14 @@ struct Request {
   bool is_light = false;
   bool is_trial = false;
   RemoteState remote = RemoteState::none;
+  /// A scheduler or another bridle has admitted the job already.
+  bool is_admitted = false;
+  /// As in `Reservation`.
+  bool holds_text = false;
+  bool makes_text = false;
+  /// How many processes the call has, as monitors count its memory once for each.
+  int own_processes = 1;
+  Bytes temporary_files_in_memory = 0;
 };
 
 /// One job's place in the ledger, from waiting to its end. Whoever ends one then calls `Queue::nudge_next`.
@@ -89,6 +99,8 @@ class Lease {
   /// Publishes what the job uses. Returns when to sample again, or nothing if the job must be evicted.
   std::optional<Milliseconds> report(const TreeSample& sample);
   void report_from_elsewhere(StringRef node, Bytes memory);
+  /// The job is this snapshot, or runs from it.
+  void set_snapshot(std::uint32_t id);
   /// For a snapshot, which neither waits nor runs.
   void report_parked(Bytes memory, bool is_serving);
   void set_stopped(bool stopped);
@@ -97,14 +109,16 @@ class Lease {
 
  private:
   void learn_limits();
+  void measure_overhead();
+  bool try_to_start_without_slot();
   void mark_started();
   bool publish();
 
   Queue& queue_;
   std::optional<size_t> slot_;
   LedgerEntry entry_;
-  bool is_guess_;
-  Bytes estimate_;
+  Request request_;
+  MemoryShares shares_;
   bool knows_limits_ = false;
   bool had_company_ = false;
   size_t ahead_ = 0;

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include <llvm/Support/xxhash.h>
 #include <thread>
 
 #include "system/byte_lock.h"
@@ -13,7 +14,7 @@
 namespace bridle {
 namespace {
 
-static_assert(sizeof(LedgerEntry) == 256 && std::is_trivially_copyable_v<LedgerEntry>,
+static_assert(sizeof(LedgerEntry) == 320 && std::is_trivially_copyable_v<LedgerEntry>,
               "the ledger's format has changed");
 
 constexpr size_t max_slots = 16384;
@@ -22,15 +23,16 @@ constexpr off_t decision_byte = max_slots;
 
 bool is_plausible(const LedgerEntry& entry) {
   const auto is_amount = [](Bytes bytes) { return bytes >= 0 && bytes < (Bytes{1} << 48); };
-  return entry.mark == LedgerEntry::in_use && is_amount(entry.job.used) && is_amount(entry.job.predicted);
+  return entry.mark == LedgerEntry::in_use && is_amount(entry.job.used) && is_amount(entry.job.predicted) &&
+         is_amount(entry.job.overhead);
 }
 
 }  // namespace
 
 Ledger::Ledger(const std::optional<std::string>& folder, const Environment& environment) {
-  if (!folder || !claim_folder(*folder)) return;
-  const std::string job = environment.get("SLURM_JOB_ID");
-  const std::string path = *folder + "/ledger-v3" + (job.empty() ? "" : "-" + short_hash(job));
+  if (environment.has("SLURM_JOB_ID")) queue_ = llvm::xxh3_64bits(environment.get("SLURM_JOB_ID"));
+  if (!folder) return;
+  const std::string path = *folder + "/" + ledger_name;
   file_ = Descriptor(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, 0600));
 }
 
@@ -45,6 +47,7 @@ void Ledger::lock() {
 void Ledger::unlock() { unlock_byte(file_.get(), decision_byte); }
 
 std::optional<size_t> Ledger::claim_slot() {
+  // No job of its own is left to clear the slots of a Slurm job that was killed. So those are tried too.
   const std::vector<Row> rows = read();
   auto row = rows.begin();
   for (size_t slot = 0; slot < max_slots; ++slot) {
@@ -70,11 +73,18 @@ void Ledger::forget(size_t slot) {
   if (try_lock_byte(file_.get(), static_cast<off_t>(slot)) == LockResult::taken) release_slot(slot);
 }
 
-bool Ledger::write(size_t slot, const LedgerEntry& entry) {
+bool Ledger::write(size_t slot, LedgerEntry entry) {
+  entry.queue = queue_;
   return ::pwrite(file_.get(), &entry, sizeof entry, static_cast<off_t>(slot * sizeof entry)) == sizeof entry;
 }
 
 std::vector<Ledger::Row> Ledger::read() const {
+  std::vector<Row> rows = read_all();
+  std::erase_if(rows, [&](const Row& row) { return row.entry.queue != queue_; });
+  return rows;
+}
+
+std::vector<Ledger::Row> Ledger::read_all() const {
   struct stat status{};
   ::fstat(file_.get(), &status);
   std::vector<LedgerEntry> entries(std::min(status.st_size / sizeof(LedgerEntry), max_slots));

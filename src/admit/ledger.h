@@ -10,18 +10,20 @@ namespace bridle {
 
 /// One job as the ledger file stores it.
 struct LedgerEntry {
-  static constexpr std::uint64_t in_use = 0x335f656c64697262;  // "bridle_3"
+  static constexpr std::uint64_t in_use = 0x345f656c64697262;  // "bridle_4"
 
   std::uint64_t mark = 0;
   Reservation job;
+  /// A Slurm job has its own memory, and so its own queue. Zero outside one.
+  std::uint64_t queue = 0;
   /// When the owner last wrote this.
   std::int64_t heard = 0;
   /// The limit that the owner works under, for `bridle status`; zero until it has had to read it.
   Bytes budget = 0;
   /// It is one of recovery's compiles.
   bool is_trial = false;
-  std::array<char, 31> stage{};
-  std::array<char, 64> name{};
+  std::array<char, 39> stage{};
+  std::array<char, 96> name{};
   std::array<char, 80> budget_source{};
 };
 
@@ -29,10 +31,10 @@ struct LedgerEntry {
 /// lock. Nothing in it needs repair, as every owner writes its slot again whenever it wakes.
 class Ledger {
  public:
-  /// Empty and without slots where the folder cannot be used. A Slurm job has its own ledger, as it has its
-  /// own memory.
+  /// Empty and without slots where the folder cannot be used.
   Ledger(const std::optional<std::string>& folder, const Environment& environment);
 
+  std::uint64_t queue() const { return queue_; }
   bool exists() const { return static_cast<bool>(file_); }
 
   /// Keeps others from deciding at the same time. A holder that is stopped is not waited for.
@@ -44,14 +46,16 @@ class Ledger {
   void release_slot(size_t slot);
   /// Clears a slot whose owner has ended, unless it has a new one.
   void forget(size_t slot);
-  bool write(size_t slot, const LedgerEntry& entry);
+  bool write(size_t slot, LedgerEntry entry);
 
   struct Row {
     size_t slot;
     LedgerEntry entry;
   };
-  /// The slots that look in use; `holder` tells whether they are.
+  /// The slots of this process's queue that look in use; `holder` tells whether they are.
   std::vector<Row> read() const;
+  /// Those of all queues.
+  std::vector<Row> read_all() const;
   LedgerEntry entry_at(size_t slot) const;
   /// A lock belongs to the process, so `holder` cannot tell.
   bool is_own(size_t slot) const { return llvm::is_contained(own_slots_, slot); }
@@ -60,6 +64,7 @@ class Ledger {
 
  private:
   Descriptor file_;
+  std::uint64_t queue_ = 0;
   std::vector<size_t> own_slots_;
 };
 

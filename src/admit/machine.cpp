@@ -8,6 +8,8 @@
 namespace bridle {
 namespace {
 
+constexpr Bytes highest_low_water = 8 * gibibyte;
+
 /// The number after `key` at the start of a line.
 std::optional<Bytes> field(StringRef text, StringRef key) {
   for (StringRef line : llvm::split(text, '\n')) {
@@ -67,6 +69,8 @@ Machine::Machine(const Settings& settings, const Environment& environment, std::
   const Cgroups cgroups(root_);
   read_memory_groups(cgroups.hierarchy_of("memory"));
   read_cpu_groups(cgroups.hierarchy_of("cpu"));
+  process_limits_ = ProcessLimits(cgroups.hierarchy_of("pids").folders);
+  low_water_ = std::min(limit_.bytes / 10, highest_low_water);
 
   // Slurm may enforce its limit by polling, with no cgroup to read, and it ends the whole step.
   budget_ = slurm_allocation(environment);
@@ -123,7 +127,11 @@ Room Machine::room() const {
                                           : sum_of(stat, {"total_active_file", "total_inactive_file"});
     free = std::min(free, group.limit - std::max<Bytes>(used - reclaimable, 0));
   }
-  return {budget_, free, kill_is_fatal_};
+  return {.budget = budget_,
+          .free = free,
+          .kill_is_fatal = kill_is_fatal_,
+          .processes = std::min(process_limits_.room(plenty_of_processes), plenty_of_processes),
+          .low_water = low_water_};
 }
 
 }  // namespace bridle

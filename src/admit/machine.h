@@ -3,6 +3,7 @@
 #include "admit/policy.h"
 #include "settings/settings.h"
 #include "system/cgroups.h"
+#include "system/process_limits.h"
 
 namespace bridle {
 
@@ -39,7 +40,9 @@ class Machine {
 
   std::string root_;
   std::vector<Group> groups_;
+  ProcessLimits process_limits_;
   Limit limit_;
+  Bytes low_water_ = 0;
   Bytes budget_ = 0;
   int cores_ = 1;
   bool kill_is_fatal_ = false;

@@ -10,6 +10,15 @@ constexpr Bytes margin_for_each_job = 256 * mebibyte;
 /// By how much the peaks of two runs of one job differ.
 constexpr Bytes jitter = 4 * mebibyte;
 constexpr Bytes least_guess = 450 * mebibyte;
+/// The guardian, a driver, its shell, the host compiler and what that starts.
+constexpr int processes_for_a_job = 5;
+/// A job that runs may be about to start so many more.
+constexpr int processes_to_grow = 2;
+/// Parking needs this many to spare, and `processes_for_a_snapshot` more for each snapshot that there is.
+constexpr int processes_to_park = 3 * processes_for_a_job;
+constexpr int processes_for_a_snapshot = 4;
+/// For each core, so many compiles may wait with their preprocessed text.
+constexpr int texts_for_a_core = 2;
 
 bool is_active(const Reservation& job) { return job.is_running() && !job.stopped; }
 
@@ -24,9 +33,33 @@ Bytes parked_memory(ArrayRef<Reservation> jobs) {
   return used;
 }
 
+/// A snapshot cannot give its memory up while a job runs from it, or while its keeper is stopped.
+bool is_held(const Reservation& snapshot, ArrayRef<Reservation> jobs) {
+  return snapshot.stopped || llvm::any_of(jobs, [&](const Reservation& job) {
+           return job.is_running() && job.snapshot != 0 && job.snapshot == snapshot.snapshot;
+         });
+}
+
+Bytes idle_parked_memory(ArrayRef<Reservation> jobs) {
+  Bytes used = 0;
+  for (const Reservation& job : jobs) {
+    if (job.is_parked && !is_held(job, jobs)) used += job.used;
+  }
+  return used;
+}
+
+/// What the running jobs could use, if all idle snapshots ended.
 Bytes all_memory(ArrayRef<Reservation> jobs, const Room& room) {
-  const Bytes all = room.free + memory_in_use(jobs) + parked_memory(jobs);
-  return room.budget > 0 ? std::min(all, room.budget) : all;
+  const Bytes idle = idle_parked_memory(jobs);
+  const Bytes of_machine = room.free + memory_in_use(jobs) + idle;
+  if (room.budget == 0) return of_machine;
+  Bytes taken = parked_memory(jobs) - idle;
+  for (const Reservation& job : jobs) taken += job.overhead;
+  return std::min(of_machine, std::max<Bytes>(room.budget - taken, 0));
+}
+
+bool has_processes_for_a_job(ArrayRef<Reservation> jobs, const Room& room) {
+  return room.processes >= processes_for_a_job + (processes_to_grow * llvm::count_if(jobs, is_active));
 }
 
 /// The margin is for growth that nobody foresaw, so jobs whose whole predictions fit may have half of it.
@@ -125,6 +158,12 @@ bool has_free_core(ArrayRef<Reservation> jobs, const Reservation& candidate) {
   return llvm::count_if(jobs, competes) < candidate.cores;
 }
 
+bool waits_behind_texts(ArrayRef<Reservation> jobs, const Reservation& candidate) {
+  if (!candidate.makes_text) return false;
+  const auto waits_with_text = [](const Reservation& job) { return job.is_waiting() && job.holds_text; };
+  return llvm::count_if(jobs, waits_with_text) >= std::int64_t{texts_for_a_core} * candidate.cores;
+}
+
 std::optional<size_t> oldest_waiting(ArrayRef<Reservation> jobs) {
   std::optional<size_t> oldest;
   for (size_t index = 0; index < jobs.size(); ++index) {
@@ -136,6 +175,7 @@ std::optional<size_t> oldest_waiting(ArrayRef<Reservation> jobs) {
 std::optional<size_t> next_to_start(ArrayRef<Reservation> jobs, const Room& room, std::int64_t now) {
   const std::optional<size_t> first = oldest_waiting(jobs);
   if (!first || llvm::none_of(jobs, is_active)) return first;
+  if (!has_processes_for_a_job(jobs, room)) return std::nullopt;
 
   const Reservation& oldest = jobs[*first];
   const Bytes capacity = capacity_for(jobs, room);
@@ -165,16 +205,17 @@ std::optional<size_t> next_to_start(ArrayRef<Reservation> jobs, const Room& room
     if (!job.is_waiting() || (chosen && rank(jobs[*chosen]) <= rank(job))) continue;
     const Bytes charge = charge_for(job, capacity, room);
     if (index != first && reserved + charge > capacity) continue;
-    if ((charged + charge <= capacity || forecast.has_room_for(job)) && has_free_core(running, job))
-      chosen = index;
+    if (charged + charge > capacity && !forecast.has_room_for(job)) continue;
+    if (has_free_core(running, job) && !waits_behind_texts(jobs, job)) chosen = index;
   }
   return chosen;
 }
 
 std::optional<size_t> next_to_evict(ArrayRef<Reservation> jobs, const Room& room) {
-  if (llvm::count_if(jobs, is_active) < 2 || memory_in_use(jobs) <= capacity_for(jobs, room) ||
-      fit_as_predicted(jobs, room))
-    return std::nullopt;
+  // A job that is alone gains nothing by starting again, unless that frees its snapshot.
+  const auto is_forked = [](const Reservation& job) { return is_active(job) && job.snapshot != 0; };
+  if (llvm::count_if(jobs, is_active) < 2 && llvm::none_of(jobs, is_forked)) return std::nullopt;
+  if (memory_in_use(jobs) <= capacity_for(jobs, room) || fit_as_predicted(jobs, room)) return std::nullopt;
   std::optional<size_t> youngest;
   for (size_t index = 0; index < jobs.size(); ++index) {
     if (is_active(jobs[index]) && (!youngest || jobs[index].started >= jobs[*youngest].started))
@@ -194,7 +235,7 @@ Reservation queued_again(Reservation job, Bytes reached) {
 bool fits_in_idle_room(ArrayRef<Reservation> jobs, const Reservation& candidate, const Room& room,
                        int most_jobs) {
   // The stages of one compile read the same code at the same time, so they do peak together.
-  Bytes wanted = candidate.predicted + parked_memory(jobs);
+  Bytes wanted = candidate.predicted + idle_parked_memory(jobs);
   int busy = 0;
   for (const Reservation& other : jobs) {
     if (!other.is_running() && !other.is_waiting()) continue;
@@ -202,32 +243,43 @@ bool fits_in_idle_room(ArrayRef<Reservation> jobs, const Reservation& candidate,
     wanted += other.stopped ? other.used : std::max(other.used, other.predicted);
     if (!other.stopped && !other.idle && other.core_set == candidate.core_set) ++busy;
   }
-  return busy < std::min(candidate.cores, most_jobs) && wanted <= capacity_for(jobs, room);
+  return busy < std::min(candidate.cores, most_jobs) && has_processes_for_a_job(jobs, room) &&
+         wanted <= capacity_for(jobs, room);
 }
 
 std::vector<size_t> snapshots_to_end(ArrayRef<Reservation> jobs, const Room& room) {
-  Bytes wanted = parked_memory(jobs);
+  const Bytes capacity = capacity_for(jobs, room);
+  Bytes wanted = idle_parked_memory(jobs);
   std::vector<size_t> snapshots;
   for (const auto& [index, job] : llvm::enumerate(jobs)) {
     if (job.is_parked) snapshots.push_back(index);
     if (job.is_running())
       wanted += job.claim == Claim::alone ? all_memory(jobs, room) : std::max(job.used, job.predicted);
   }
-  llvm::sort(snapshots, [&](size_t one, size_t other) { return jobs[one].arrived < jobs[other].arrived; });
+  // Idle ones go first. One that serves ends when its jobs have.
+  const auto rank = [&](size_t index) { return std::pair(is_held(jobs[index], jobs), jobs[index].arrived); };
+  std::ranges::sort(snapshots, {}, rank);
   size_t count = 0;
-  while (count < snapshots.size() && wanted > capacity_for(jobs, room))
-    wanted -= jobs[snapshots[count++]].used;
+  for (; count < snapshots.size() && wanted > capacity; ++count) wanted -= jobs[snapshots[count]].used;
   snapshots.resize(count);
   return snapshots;
 }
 
+bool is_too_tight_for_snapshots(const Room& room) {
+  return room.free < room.low_water || room.processes < processes_for_a_job + processes_to_grow;
+}
+
 bool has_room_to_park(ArrayRef<Reservation> jobs, const Room& room, Bytes size, int cores) {
+  const auto snapshots = llvm::count_if(jobs, std::mem_fn(&Reservation::is_parked));
+  if (room.processes < processes_to_park + (processes_for_a_snapshot * snapshots)) return false;
+  if (room.free - size < room.low_water) return false;
   Bytes largest = size;
-  for (const Reservation& job : jobs)
-    largest = std::max(largest, job.is_parked ? 0 : std::max(job.used, job.predicted));
+  for (const Reservation& job : jobs) {
+    if (!job.is_parked) largest = std::max({largest, job.used, job.predicted});
+  }
   const Bytes parked = parked_memory(jobs) + size;
-  const Bytes capacity = capacity_for(jobs, room);
-  const auto compiles = llvm::count_if(jobs, [](const Reservation& job) { return !job.is_parked; });
+  const Bytes capacity = capacity_for(jobs, room) + parked_memory(jobs) - idle_parked_memory(jobs);
+  const auto compiles = std::ssize(jobs) - snapshots;
   return parked <= capacity / 2 && parked + (largest * std::min<Bytes>(compiles + 1, cores)) <= capacity;
 }
 

@@ -44,10 +44,19 @@ struct Reservation {
 
   /// A snapshot. It holds `used` and no core, and `arrived` is when it last served.
   bool is_parked = false;
+  /// Its compile has preprocessed text in the temporary folder, or this job would make the first.
+  bool holds_text = false;
+  bool makes_text = false;
+  /// The same in a snapshot and in the jobs that it runs; zero in all others.
+  std::uint32_t snapshot = 0;
+  /// What its call takes even while it waits: bridle's own memory, and temporary files that are in memory.
+  Bytes overhead = 0;
 
   bool is_running() const { return started != 0; }
   bool is_waiting() const { return started == 0 && !stopped && !is_parked && remote < RemoteState::required; }
 };
+
+inline constexpr int plenty_of_processes = 1024;
 
 struct Room {
   /// The configured budget for all jobs, or zero.
@@ -56,6 +65,10 @@ struct Room {
   Bytes free = 0;
   /// One process killed for memory takes the whole build with it.
   bool kill_is_fatal = false;
+  /// How many more processes and threads the user may have, counted up to `plenty_of_processes`.
+  int processes = plenty_of_processes;
+  /// With less than this free, somebody on the node is short of memory.
+  Bytes low_water = 0;
 };
 
 /// What the jobs together may use, less a margin for growth between two samples.
@@ -77,13 +90,17 @@ bool fits_in_idle_room(ArrayRef<Reservation> jobs, const Reservation& candidate,
                        int most_jobs);
 
 /// The snapshots that must end, so that the jobs that run can have their memory. All other decisions take
-/// that memory for free.
+/// the memory of idle ones for free.
 std::vector<size_t> snapshots_to_end(ArrayRef<Reservation> jobs, const Room& room);
+/// Whether the node is so short of memory or of processes that no snapshot may stay, whoever needs them.
+bool is_too_tight_for_snapshots(const Room& room);
 /// Whether a snapshot of that size would leave each of `cores` cores room for such a job.
 bool has_room_to_park(ArrayRef<Reservation> jobs, const Room& room, Bytes size, int cores);
 
 std::optional<size_t> oldest_waiting(ArrayRef<Reservation> jobs);
 bool has_free_core(ArrayRef<Reservation> jobs, const Reservation& candidate);
+/// Whether the job must not preprocess yet, because enough text waits for the cores already.
+bool waits_behind_texts(ArrayRef<Reservation> jobs, const Reservation& candidate);
 Bytes memory_in_use(ArrayRef<Reservation> jobs);
 
 /// A prediction for a job with no history of its own. Two such jobs may run together in any but the smallest

@@ -1,13 +1,11 @@
 #include "cache/folder.h"
 
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <llvm/Support/CachePruning.h>
 #include <llvm/Support/FileSystem.h>
 #include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 
 #include <array>
 #include <thread>
@@ -38,9 +36,7 @@ Bytes table_size(Bytes limit) { return std::clamp(limit / 64, disk_block, 8 * me
 Bytes in_blocks(Bytes size) { return (size + disk_block - 1) / disk_block * disk_block; }
 
 bool is_writable_disk(const char* folder) {
-  struct statfs status{};
-  return ::statfs(folder, &status) == 0 && status.f_type != TMPFS_MAGIC && status.f_type != RAMFS_MAGIC &&
-         ::access(folder, W_OK | X_OK) == 0;
+  return ::access(folder, W_OK | X_OK) == 0 && !is_file_system_in_memory(folder);
 }
 
 // The build may need the same disk, and comes first.
@@ -76,8 +72,8 @@ void prune_entries(const std::string& folder, Bytes share, Bytes newest) {
 }
 
 bool write_private_file(const std::string& path, StringRef contents) {
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
-  return file && write_all(file.get(), contents);
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  return file && write_all(file.get(), contents) && file.close();
 }
 
 std::string entry_path(const std::string& folder, const std::string& stage, const std::string& key,

@@ -51,7 +51,7 @@ Expected<Listing> cached_listing(CacheFolder* folder, const Graph& whole, const 
 
   TRY(before_asking());
   log_line("asking {0} for its stages", whole.steps.front().command.front());
-  const Workspace workspace(whole);
+  Workspace workspace(whole);
   TRY(workspace.prepare());
   const std::string record = whole.scratch + "/listing.record";
   const auto observed = folder != nullptr ? if_possible(start_record(record, environment)) : std::nullopt;

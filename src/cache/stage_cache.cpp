@@ -22,13 +22,6 @@ constexpr const char* scratch_mark = "<bridle's scratch folder>";
 
 std::string entry_name(const Step& step) { return step.stage != nullptr ? step.stage->name : other_entries; }
 
-Error write_stored(const std::string& path, StringRef contents, bool is_executable) {
-  TRY(write_file(path, contents));
-  if (struct stat status{}; is_executable && ::stat(path.c_str(), &status) == 0)
-    ::chmod(path.c_str(), status.st_mode | ((status.st_mode & 0444) >> 2));
-  return Error::success();
-}
-
 bool holds_times_of_inputs(StringRef output) {
   const std::string& start = CacheRules::get().start_of_dated_output;
   return output.starts_with(start) || llvm::any_of(sections_of(output), [&](const Section& section) {
@@ -38,6 +31,7 @@ bool holds_times_of_inputs(StringRef output) {
 
 Error check_record(const Graph& graph, const Step& step, const Record& record) {
   if (!record.gap.empty()) return fail("{0}", record.gap);
+  if (!record.failed_writes.empty()) return fail("it could not write all of a file");
   // nvcc's front ends note the time for macros that their input no longer has.
   if (record.has_formatted_time && !step.is(StageKind::front_end))
     return fail("it uses the date or the time");
@@ -58,8 +52,9 @@ Error check_record(const Graph& graph, const Step& step, const Record& record) {
 
 }  // namespace
 
-StageCache::StageCache(CacheFolder& folder, const Graph& graph, const Environment& environment)
-    : folder_(folder), graph_(graph), environment_(environment) {}
+StageCache::StageCache(CacheFolder& folder, const Graph& graph, const Environment& environment,
+                       std::function<Error()> before_writing)
+    : folder_(folder), graph_(graph), environment_(environment), before_writing_(std::move(before_writing)) {}
 
 StageCache::~StageCache() {
   drop_error(write_entries());
@@ -129,6 +124,24 @@ Expected<std::string> StageCache::adapted(const Entry& entry, const StageKey& ke
     }
   }
   return contents;
+}
+
+Error StageCache::write_stored(const std::string& path, StringRef contents, bool is_executable) {
+  TRY(before_writing_());
+  TRY(write_file(path, contents));
+  if (!is_executable) return Error::success();
+  // Whoever may read it may run it.
+  struct stat status{};
+  if (::stat(path.c_str(), &status) != 0 ||
+      ::chmod(path.c_str(), status.st_mode | ((status.st_mode & 0444) >> 2)) != 0)
+    return fail("cannot write {0}: {1}", path, std::strerror(errno));
+  return Error::success();
+}
+
+Bytes StageCache::size_of(const std::string& path) const {
+  const auto unwritten = unwritten_files_.find(path);
+  return unwritten == unwritten_files_.end() ? size_of_file(path)
+                                             : decompressed_size(unwritten->second.frame);
 }
 
 Error StageCache::restore(const Entry& entry, const StageKey& key) {
@@ -222,8 +235,7 @@ Error StageCache::store(const Step& step, const Record& record, Observations inp
 
 Error StageCache::write_entries() {
   if (unwritten_entries_.empty()) return Error::success();
-  // Admission does not count bridle's own memory, so tens of megabytes must not stay with each job that
-  // waits.
+  // Tens of megabytes must not stay with each job that waits.
   const auto give_back = llvm::make_scope_exit([] { ::malloc_trim(0); });
   for (UnwrittenEntry& unwritten : std::exchange(unwritten_entries_, {})) {
     Words frames;

@@ -18,8 +18,10 @@ struct StepMessages {
 /// The results of one graph's steps. Any trouble only means that a step runs.
 class StageCache {
  public:
-  /// `environment` is what the steps get. All three must outlive the cache.
-  StageCache(CacheFolder& folder, const Graph& graph, const Environment& environment);
+  /// `environment` is what the steps get. All three must outlive the cache. `before_writing` is called
+  /// before a hit writes a file.
+  StageCache(CacheFolder& folder, const Graph& graph, const Environment& environment,
+             std::function<Error()> before_writing);
   StageCache(const StageCache&) = delete;
   StageCache& operator=(const StageCache&) = delete;
   ~StageCache();
@@ -44,6 +46,8 @@ class StageCache {
   /// Compressing takes time, so entries are written when a later step has been started.
   Error write_entries();
 
+  /// Of an output of a step that has succeeded, whether or not it is written yet.
+  Bytes size_of(const std::string& path) const;
   /// The files beside its outputs that hits have written.
   const Words& further_files() const { return further_files_; }
 
@@ -61,11 +65,13 @@ class StageCache {
   Error restore(const Entry& entry, const StageKey& key);
   Expected<std::string> adapted(const Entry& entry, const StageKey& key, const StoredFile& file,
                                 const Words& marker_paths);
+  Error write_stored(const std::string& path, StringRef contents, bool is_executable);
   Inspector& inspector();
 
   CacheFolder& folder_;
   const Graph& graph_;
   const Environment& environment_;
+  std::function<Error()> before_writing_;
   std::optional<Inspector> inspector_;
   std::map<std::string, FileDigests> digests_;
   std::map<std::string, StoredFile> unwritten_files_;

@@ -118,8 +118,8 @@ Expected<int> cache_command(const Words& words, const Environment& environment) 
   if (!options.has("--clear")) return 0;
   folder.clear();
   const StateFolders state = state_folders(settings.state_dir, environment);
-  Queue queue(settings, environment, state.node);
-  const size_t ended = end_snapshots(state, queue);
+  Queue queue(settings, environment, state.node());
+  const size_t ended = end_snapshots(queue);
   if (!options.has("--json")) {
     print(format("Removed {0} from {1}{2}\n", show_bytes(use.total.size.bytes), printable(folder.path()),
                  ended == 0 ? "" : format(", and ended {0} snapshot{1}", ended, ended == 1 ? "" : "s")));

@@ -26,7 +26,7 @@ Expected<int> run_part(const Command& command, const Commands& commands, const C
   if (must_run_plainly(command, context))
     return run_plainly(TRY(plain_graph(command, context)), context.environment, runner.signals());
   Outcome outcome = TRY(runner.run(command, context, {}));
-  const int status = outcome.succeeded() || context.is_forwarded
+  const int status = outcome.succeeded() || context.is_forwarded || context.is_plain_compile
                          ? relay(outcome)
                          : TRY(recover(command, std::move(outcome), context_for(command, context),
                                        commands.rewriter, runner));

@@ -7,6 +7,7 @@
 #include "driver/nvcc/workarounds.h"
 #include "settings/keys.h"
 #include "system/console.h"
+#include "system/faults.h"
 #include "system/files.h"
 #include "system/programs.h"
 #include "toolchain/build_toolchain.h"
@@ -86,7 +87,8 @@ std::string usage() {
 
 Expected<int> compile_as(const std::string& compiler, Naming naming, const Words& arguments,
                          const Environment& environment) {
-  Call call = TRY(understand_call_in_build(compiler, naming, arguments, environment));
+  Call call =
+      TRY(without_faults([&] { return understand_call_in_build(compiler, naming, arguments, environment); }));
   call.words = naming == Naming::launched ? Words{"bridle", compiler} : Words{compiler};
   append(call.words, arguments);
   return compile(std::move(call));

@@ -52,7 +52,7 @@ std::string describe_context(const Context& context) {
 
 // Most files that cannot skip nvcc show that to the preprocessor already.
 Expected<std::string> outlook_for_skipping(const Graph& alone, const Environment& environment) {
-  const Workspace workspace(alone);
+  Workspace workspace(alone);
   TRY(workspace.prepare());
   const Answer answer = TRY(ask(alone.steps.front().command, alone.environment_from(environment)));
   return answer.succeeded

@@ -9,6 +9,7 @@
 #include "remote/worker.h"
 #include "skip/skip.h"
 #include "snapshot/keeper.h"
+#include "system/faults.h"
 #include "system/files.h"
 
 namespace bridle {
@@ -19,6 +20,7 @@ Expected<int> run_helper(ArrayRef<std::string> words, const Environment& environ
   if (job == "work") return work_for_another_node(environment);
   if (job == "skip") return run_skip_helper(rest, environment);
   if (job == "keep") return keep_snapshot(rest, environment);
+  const FaultWatch watch;
   if (job == "filter-dependencies" && rest.size() > 5) {
     TRY(write_file(rest[1], TRY(rule_from_preprocessed(rest[2], rest.drop_front(5), rest[3] == "all",
                                                        rest[4] == "phony"))));
@@ -39,6 +41,7 @@ Expected<int> run_helper(ArrayRef<std::string> words, const Environment& environ
   } else {
     return fail("{0} is for bridle's own use", helper_flag);
   }
+  TRY(watch.check());
   return 0;
 }
 

@@ -9,11 +9,14 @@
 #include "driver/external_cache.h"
 #include "exec/served_processes.h"
 #include "observe/record.h"
+#include "snapshot/keeper.h"
 #include "system/console.h"
 #include "system/files.h"
 #include "system/foreground.h"
+#include "system/leftovers.h"
 #include "system/process.h"
 #include "system/programs.h"
+#include "toolchain/build_folder.h"
 
 namespace bridle {
 namespace {
@@ -52,7 +55,8 @@ Error go_before_sccache(const Words& command, const Environment& environment) {
 }
 
 // The build has not named bridle for this compiler, so no quirk changes its command.
-Expected<int> compile_for_host(const Words& command, const Environment& environment) {
+// One that uses no toolkit gets no cure either.
+Expected<int> compile_for_host(const Words& command, bool uses_toolkit, const Environment& environment) {
   Expected<Call> call =
       understand_call(command.front(), Naming::launched, ArrayRef(command).drop_front().vec(), environment);
   if (!call) {
@@ -63,6 +67,7 @@ Expected<int> compile_for_host(const Words& command, const Environment& environm
   settings.quirks.clear();
   settings.arch.clear();
   settings.cache.clear();
+  call->context.is_plain_compile = !uses_toolkit;
   call->words = {"bridle"};
   append(call->words, command);
   return compile(std::move(*call));
@@ -73,6 +78,13 @@ Expected<int> run_build(const Words& command, bool is_quiet, const Environment& 
   const std::string preloaded = environment.get("LD_PRELOAD");
   const Words folders = temporary_folders(environment, 1);
   const std::string tally = fresh_scratch_path(folders.empty() ? "." : folders.front());
+  const Words own_files{tally, tally + unseen_explanation_suffix, tally + unseen_cures_suffix};
+  const Settings settings = if_possible(load_settings(environment)).value_or(Settings{});
+  std::optional<LeftoverList> leftovers;
+  if (const std::optional<std::string> node_folder = state_folders(settings.state_dir, environment).node()) {
+    remove_leftovers(*node_folder);
+    leftovers.emplace(*node_folder, own_files);
+  }
   TRY(write_file(tally, ""));
   TRY(write_file(tally + unseen_cures_suffix, ""));
   const std::string libraries = StringRef(preloaded).contains(library) ? preloaded
@@ -80,15 +92,18 @@ Expected<int> run_build(const Words& command, bool is_quiet, const Environment& 
                                                                        : preloaded + ":" + library;
   const std::int64_t start = journal_time();
   const std::int64_t sccache_ticks = work_of_sccache_servers();
-  Expected<int> status = run_in_foreground(
-      command, environment.with(
-                   {{"LD_PRELOAD", libraries}, {executable_variable, own_path()}, {tally_variable, tally}}));
+  Expected<int> status =
+      run_in_foreground(command, environment.with({{"LD_PRELOAD", libraries},
+                                                   {executable_variable, own_path()},
+                                                   {tally_variable, tally},
+                                                   {run_process_variable, std::to_string(::getpid())}}));
+  wait_for_keepers(tally);
   const double seconds = static_cast<double>(journal_time() - start) / 1000;
   const std::string letters = read_start(tally, gibibyte);
   const std::string unseen = read_start(tally + unseen_explanation_suffix);
   const std::string cures = read_start(tally + unseen_cures_suffix);
-  for (const char* suffix : {"", unseen_explanation_suffix, unseen_cures_suffix})
-    ::unlink((tally + suffix).c_str());
+  for (const std::string& path : own_files) ::unlink(path.c_str());
+  leftovers.reset();
   if (!status) return status;
   const auto lines = llvm::split(StringRef(cures).rtrim(), '\n');
   for (const StringRef cure :
@@ -109,12 +124,13 @@ Expected<int> run_command(const Words& words, const Environment& environment) {
   const std::string first = rest.empty() ? "" : rest.front();
   const Words command = rest.drop_front(first.starts_with('-') ? 1 : 0).vec();
   if (first.starts_with('-') &&
-      !llvm::is_contained({"--", "--for-ccache", "--for-sccache", "--for-host"}, first))
+      !llvm::is_contained({"--", "--for-ccache", "--for-sccache", "--for-host", "--for-plain"}, first))
     return fail("run has no option '{0}'; write the command after it, as in: bridle run -- make -j", first);
   if (command.empty()) return fail("name the command to run, as in: bridle run -- make -j");
   if (first == "--for-ccache") return become_ccache(command, environment);
   if (first == "--for-sccache") return go_before_sccache(command, environment);
-  if (first == "--for-host") return compile_for_host(command, environment);
+  if (first == "--for-host") return compile_for_host(command, true, environment);
+  if (first == "--for-plain") return compile_for_host(command, false, environment);
   if (turns_bridle_off(environment.get("BRIDLE_DISABLE")))
     return end_like(TRY(run_in_foreground(command, environment)));
   return run_build(command, is_quiet, environment);

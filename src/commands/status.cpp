@@ -22,6 +22,12 @@ const char* state_of(const Reservation& job) {
   return job.is_running() ? "running" : "waiting";
 }
 
+const char* reason_to_wait(const Reservation& job, ArrayRef<Reservation> jobs) {
+  if (!has_free_core(jobs, job)) return "waits for a core";
+  if (waits_behind_texts(jobs, job)) return "waits for files that are preprocessed already";
+  return job.claim == Claim::alone ? "waits to run alone" : "waits for memory";
+}
+
 std::string remark_on(const LedgerEntry& entry, ArrayRef<Reservation> jobs) {
   const Reservation& job = entry.job;
   Words remarks;
@@ -30,8 +36,7 @@ std::string remark_on(const LedgerEntry& entry, ArrayRef<Reservation> jobs) {
   if (job.remote == RemoteState::required) {
     remarks.emplace_back("too large for this node, waits for one of remote_jobs");
   } else if (job.is_waiting()) {
-    const char* for_memory = job.claim == Claim::alone ? "waits to run alone" : "waits for memory";
-    remarks.emplace_back(has_free_core(jobs, job) ? for_memory : "waits for a core");
+    remarks.emplace_back(reason_to_wait(job, jobs));
   }
   return remarks.empty() ? "" : " (" + llvm::join(remarks, ", ") + ")";
 }
@@ -92,7 +97,7 @@ Expected<int> status_command(const Words& words, const Environment& environment)
   const bool watches = words == Words{"--watch"};
   if (!watches && !words.empty()) return fail("status takes only --watch, not '{0}'", words.back());
   const Settings settings = TRY(load_settings(environment));
-  const Ledger ledger(state_folders(settings.state_dir, environment).node, environment);
+  const Ledger ledger(state_folders(settings.state_dir, environment).node(), environment);
   const Machine machine(settings, environment);
   const std::string fresh_page = ::isatty(STDOUT_FILENO) != 0 ? "\x1b[H\x1b[2J" : "\n";
   while (watches && write_all(STDOUT_FILENO, fresh_page + describe_jobs(ledger, machine))) {

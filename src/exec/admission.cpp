@@ -3,6 +3,7 @@
 #include "plan/commands.h"
 #include "system/console.h"
 #include "system/files.h"
+#include "toolchain/build_folder.h"
 
 namespace bridle {
 namespace {
@@ -10,27 +11,30 @@ namespace {
 constexpr Bytes small_job_memory = 100 * mebibyte;
 constexpr Milliseconds long_wait = std::chrono::seconds(15);
 
-Bytes largest_input(const Step& step) {
-  Bytes largest = 0;
-  for (const std::string& path : step.inputs) largest = std::max(largest, size_of_file(path));
-  return largest;
-}
-
 }  // namespace
 
 Admission::Admission(const Command& command, const Context& context, Signals& signals, bool uses_ledger)
-    : signals_(signals),
+    : context_(context),
+      signals_(signals),
+      uses_ledger_(uses_ledger),
       name_(job_name(command)),
       history_(uses_ledger ? std::optional(context.state.lasting) : std::nullopt),
       keys_(HistoryKeys::of(command, context.toolchain.program)),
-      queue_(context.settings, context.environment,
-             uses_ledger ? std::optional(context.state.node) : std::nullopt),
+      queue_(context.settings, context.environment, uses_ledger ? context.state.node() : std::nullopt),
       jobserver_(context.environment),
       arrived_(std::chrono::duration_cast<Milliseconds>(context.arrived.time_since_epoch()).count()) {}
 
-HistoryKeys Admission::keys_for(const Step& step) const {
+std::unique_ptr<Lease> Admission::new_lease(Request request) {
+  request.is_admitted = !uses_ledger_;
+  if (uses_ledger_ && !queue_.ledger().exists() && !has_checked_ledger_)
+    say_once_that_ledger_is_missing(build_process(context_.environment), context_.state.node_candidates);
+  has_checked_ledger_ = true;
+  return std::make_unique<Lease>(queue_, request);
+}
+
+HistoryKeys Admission::keys_for(const Step& step, Bytes largest_input) const {
   if (step.stage == nullptr || (step.is(StageKind::host_compile) && !step.source.empty())) return keys_;
-  const Bytes size = step.stage->memory_per_input == 0 ? 0 : largest_input(step);
+  const Bytes size = step.stage->memory_per_input == 0 ? 0 : largest_input;
   HistoryKeys keys = keys_.for_stage(step.stage->name, step.target, size,
                                      step.stage->memory + (size * step.stage->memory_per_input));
   // A bound that an earlier release learnt for the whole compile says nothing of a small stage.
@@ -38,8 +42,9 @@ HistoryKeys Admission::keys_for(const Step& step) const {
   return keys;
 }
 
-Request Admission::request_for(const Step& step, const RunOptions& options, Bytes least) const {
-  const HistoryKeys keys = keys_for(step);
+Request Admission::request_for(const Step& step, Bytes largest_input, const RunOptions& options,
+                               Bytes least) const {
+  const HistoryKeys keys = keys_for(step, largest_input);
   Prediction prediction = history_.predict(keys);
   const bool is_small = step.stage != nullptr && step.stage->is_light;
   const Claim claim =
@@ -57,10 +62,10 @@ Request Admission::request_for(const Step& step, const RunOptions& options, Byte
 }
 
 std::unique_ptr<Lease> Admission::wait_for_small_job(bool is_light) {
-  auto lease = std::make_unique<Lease>(
-      queue_,
-      Request{
-          .name = name_, .prediction = {small_job_memory, false}, .arrived = arrived_, .is_light = is_light});
+  std::unique_ptr<Lease> lease = new_lease({.name = name_,
+                                            .prediction = {.peak = small_job_memory, .is_guess = false},
+                                            .arrived = arrived_,
+                                            .is_light = is_light});
   for (Signals::Arrived arrived; !lease->try_to_start(arrived.nudge);) {
     arrived = signals_.take(lease->polling_period());
     if (signals_.ending() != 0) return nullptr;
@@ -75,7 +80,7 @@ std::unique_ptr<Lease> Admission::wait_for_small_job(bool is_light) {
 std::unique_ptr<Lease> Admission::try_in_turn(const Step& step, const Request& request, bool was_nudged) {
   if (!waiting_ || waiting_step_ != &step) {
     waiting_.reset();
-    waiting_ = std::make_unique<Lease>(queue_, request);
+    waiting_ = new_lease(request);
     waiting_step_ = &step;
     waiting_since_ = Clock::now();
   }
@@ -93,9 +98,11 @@ Milliseconds Admission::waited() const {
   return std::chrono::duration_cast<Milliseconds>(Clock::now() - waiting_since_);
 }
 
-std::unique_ptr<Lease> Admission::try_on_idle_core(const Request& request, bool is_asked_for) {
+std::unique_ptr<Lease> Admission::try_on_idle_core(Request request, bool is_asked_for) {
   if (!idle_cores_.has_one()) return nullptr;
-  auto lease = std::make_unique<Lease>(queue_, request);
+  // The call's first lease counts those.
+  request.own_processes = 0;
+  std::unique_ptr<Lease> lease = new_lease(std::move(request));
   const bool starts = lease->try_to_start_when_idle(is_asked_for ? INT32_MAX : jobserver_.most_jobs());
   return starts && (is_asked_for || jobserver_.take()) ? std::move(lease) : nullptr;
 }
@@ -105,8 +112,8 @@ void Admission::settle(size_t running, bool has_freed_room) {
   if (has_freed_room) queue_.nudge_next();
 }
 
-void Admission::learn(const Step& step, Bytes peak, std::optional<double> seconds) {
-  const HistoryKeys keys = keys_for(step);
+void Admission::learn(const Step& step, Bytes largest_input, Bytes peak, std::optional<double> seconds) {
+  const HistoryKeys keys = keys_for(step, largest_input);
   history_.record(keys, peak, seconds.has_value());
   if (seconds && (step.stage == nullptr || !step.stage->is_light)) history_.record_seconds(keys, *seconds);
 }

@@ -20,7 +20,7 @@ class Admission {
   Admission(const Command& command, const Context& context, Signals& signals, bool uses_ledger = true);
 
   /// What is known of a step's need. `least` is what an earlier run of it showed.
-  Request request_for(const Step& step, const RunOptions& options, Bytes least) const;
+  Request request_for(const Step& step, Bytes largest_input, const RunOptions& options, Bytes least) const;
 
   /// Waits for room for a small job, such as asking the compiler for its stages. Null if bridle must end.
   std::unique_ptr<Lease> wait_for_small_job(bool is_light);
@@ -36,12 +36,12 @@ class Admission {
 
   /// A lease beside those that the graph holds, if a core, memory and a token of make's are spare.
   /// Where the user has asked the compiler for threads, make is not asked.
-  std::unique_ptr<Lease> try_on_idle_core(const Request& request, bool is_asked_for);
+  std::unique_ptr<Lease> try_on_idle_core(Request request, bool is_asked_for);
   /// Gives make back its tokens beyond those for `running` steps, and wakes whoever can use the room.
   void settle(size_t running, bool has_freed_room);
 
   /// A step that did not finish has no `seconds`, and needs at least what it had reached.
-  void learn(const Step& step, Bytes peak, std::optional<double> seconds);
+  void learn(const Step& step, Bytes largest_input, Bytes peak, std::optional<double> seconds);
 
   History& history() { return history_; }
   const HistoryKeys& keys() const { return keys_; }
@@ -49,9 +49,12 @@ class Admission {
   const std::string& name() const { return name_; }
 
  private:
-  HistoryKeys keys_for(const Step& step) const;
+  HistoryKeys keys_for(const Step& step, Bytes largest_input) const;
+  std::unique_ptr<Lease> new_lease(Request request);
 
+  const Context& context_;
   Signals& signals_;
+  bool uses_ledger_;
   std::string name_;
   History history_;
   HistoryKeys keys_;
@@ -63,6 +66,7 @@ class Admission {
   const Step* waiting_step_ = nullptr;
   Clock::time_point waiting_since_;
   bool has_said_why_ = false;
+  bool has_checked_ledger_ = false;
 };
 
 }  // namespace bridle

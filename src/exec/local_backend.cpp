@@ -1,6 +1,7 @@
 #include "exec/local_backend.h"
 
 #include "system/console.h"
+#include "system/files.h"
 #include "system/log.h"
 
 namespace bridle {
@@ -11,6 +12,9 @@ using namespace std::chrono_literals;
 /// How long a compiler gets to tidy up after Ctrl-C.
 constexpr Milliseconds time_to_tidy_up = 1s;
 constexpr double long_compile_seconds = 1800;
+/// Smaller scratch files do not make other compiles wait.
+constexpr Bytes least_text = 256 * kibibyte;
+constexpr Milliseconds pause_after_refused_fork = 100ms;
 
 }  // namespace
 
@@ -18,14 +22,14 @@ LocalBackend::LocalBackend(const Graph& graph, const Context& context, Services 
     : graph_(graph),
       context_(context),
       services_(std::move(services)),
-      workspace_(graph),
-      environment_(graph.environment_from(context.environment, workspace_.exists())),
-      guardian_(workspace_.list(services_.object_folder), graph.steps.size()),
-      starter_({graph, environment_, services_.signals, guardian_, services_.snapshots, services_.streams,
+      workspace_(graph, services_.object_folder, services_.admission.queue().folder()),
+      environment_(graph.environment_from(context.environment)),
+      starter_({graph, environment_, services_.signals, workspace_, services_.snapshots, services_.streams,
                 services_.wants_records || services_.is_compared, !context.is_forwarded, services_.fixed_id}),
       runs_(graph.steps.size()),
       results_(graph.steps.size()) {
-  if (services_.cache != nullptr) cache_.emplace(*services_.cache, graph, environment_);
+  if (services_.cache != nullptr)
+    cache_.emplace(*services_.cache, graph, environment_, [this] { return workspace_.open(); });
 }
 
 Error LocalBackend::begin(const RunOptions& options, ArrayRef<size_t> done) {
@@ -40,7 +44,14 @@ Error LocalBackend::begin(const RunOptions& options, ArrayRef<size_t> done) {
   attempt_ = {.queued = journal_time()};
   seconds_ = 0;
   watched_ = Clock::now();
-  return workspace_.prepare();
+  workspace_.reset();
+  return Error::success();
+}
+
+Error LocalBackend::write_inputs() {
+  TRY(workspace_.open());
+  if (!workspace().has_scratch_folder()) environment_ = graph_.environment_from(context_.environment, false);
+  return cache_ ? cache_->write_outputs(true) : Error::success();
 }
 
 bool LocalBackend::has_processes() const {
@@ -51,8 +62,22 @@ size_t LocalBackend::count_leases() const {
   return llvm::count_if(runs_, [](const Run& run) { return run.process && run.process->has_lease(); });
 }
 
+Bytes LocalBackend::largest_input(const Step& step) const {
+  Bytes largest = 0;
+  for (const std::string& path : step.inputs)
+    largest = std::max(largest, cache_ ? cache_->size_of(path) : size_of_file(path));
+  return largest;
+}
+
 Request LocalBackend::request_for(size_t index) {
-  return services_.admission.request_for(graph_.steps[index], options_, runs_[index].least_memory);
+  const Step& step = graph_.steps[index];
+  Request request =
+      services_.admission.request_for(step, largest_input(step), options_, runs_[index].least_memory);
+  request.holds_text = scratch_bytes_ > least_text;
+  request.makes_text = step.is(StageKind::preprocess) && !request.holds_text;
+  request.own_processes = workspace_.has_guardian() ? 2 : 1;
+  if (request.holds_text && workspace().is_in_memory()) request.temporary_files_in_memory = scratch_bytes_;
+  return request;
 }
 
 void LocalBackend::look_up(const Action& action) {
@@ -74,6 +99,11 @@ void LocalBackend::look_up(const Action& action) {
 Error LocalBackend::start(size_t index, std::unique_ptr<Lease> lease, bool is_early) {
   Run& run = runs_[index];
   const Step& step = graph_.steps[index];
+  TRY(write_inputs());
+  if (options_.bound.memory > 0) {
+    Queue& queue = services_.admission.queue();
+    run.available = std::min(queue.budget(), queue.machine().room().free + memory_in_use(queue.read().jobs));
+  }
   run.overlapped = lease && count_leases() > 0;
   for (Run& other : runs_) other.overlapped |= run.overlapped && other.process;
   run.start.is_early = is_early;
@@ -86,6 +116,21 @@ Error LocalBackend::start(size_t index, std::unique_ptr<Lease> lease, bool is_ea
                                                step.stage != nullptr ? step.stage->name : "");
   run.process->follow(ServedProcesses::of(step.command, environment_));
   events_.push_back({Event::Kind::started, index});
+  return Error::success();
+}
+
+Error LocalBackend::start_or_postpone(size_t index, std::unique_ptr<Lease> lease) {
+  Error problem = start(index, std::move(lease), false);
+  if (!problem.isA<ForkRefused>()) {
+    refused_since_.reset();
+    return problem;
+  }
+  const auto will_end = [](const Reservation& job) { return job.is_running() && !job.stopped; };
+  if (!refused_since_ || has_processes() || llvm::any_of(services_.admission.queue().read().jobs, will_end))
+    refused_since_ = Clock::now();
+  if (Clock::now() - *refused_since_ > patience_for_fork) return problem;
+  drop_error(std::move(problem));
+  postponed_.push_back(index);
   return Error::success();
 }
 
@@ -106,12 +151,12 @@ Error LocalBackend::offer(const Action& action) {
 Error LocalBackend::perform(const Action& action) {
   using Kind = Action::Kind;
   if (action.kind == Kind::look_up) return look_up(action), Error::success();
-  if (cache_) TRY(cache_->write_outputs(true));
   Run& run = runs_[action.step];
-  if (action.kind == Kind::start) return start(action.step, nullptr, false);
+  if (action.kind == Kind::start) return start_or_postpone(action.step, nullptr);
   if (action.kind == Kind::offer) return offer(action);
   if (action.kind == Kind::supply) {
     run.start.is_early = false;
+    TRY(write_inputs());
     return starter_.supply(action.step);
   }
   if (action.kind == Kind::stop) run.process->kill(StageProcess::Verdict::evicted);
@@ -131,7 +176,7 @@ Error LocalBackend::try_queued_step(bool was_nudged) {
   if (std::unique_ptr<Lease> lease =
           services_.admission.try_in_turn(graph_.steps[index], request, was_nudged)) {
     queued_.reset();
-    return start(index, std::move(lease), false);
+    return start_or_postpone(index, std::move(lease));
   }
   const bool must_leave = request.remote == RemoteState::required;
   if (count_leases() > 0 && (must_leave || services_.admission.waiting()->waits_for_memory()))
@@ -150,6 +195,7 @@ Expected<std::vector<Event>> LocalBackend::next_events() {
   const bool was_nudged = wait().nudge;
   watch();
   if (services_.signals.ending() != 0) return std::vector<Event>{{Event::Kind::interrupted}};
+  for (const size_t index : std::exchange(postponed_, {})) events_.push_back({Event::Kind::repeat, index});
   if (was_nudged) TRY(try_queued_step(true));
   events_.push_back({Event::Kind::tick});
   return std::exchange(events_, {});
@@ -159,6 +205,7 @@ Signals::Arrived LocalBackend::wait() {
   const Lease* waiting = services_.admission.waiting();
   Clock::time_point deadline =
       Clock::now() + std::min(waiting != nullptr ? waiting->polling_period() : 1s, longest_wait);
+  if (!postponed_.empty()) deadline = std::min(deadline, Clock::now() + pause_after_refused_fork);
   std::vector<const Child*> children;
   for (const Run& run : runs_) {
     if (!run.process) continue;
@@ -182,6 +229,26 @@ void LocalBackend::set_stopped(bool stopped) {
   if (Lease* waiting = services_.admission.waiting()) waiting->set_stopped(stopped);
 }
 
+StageProcess::Limits LocalBackend::limits_for(size_t index) {
+  const Run& run = runs_[index];
+  const Step& step = graph_.steps[index];
+  StageProcess::Limits limits;
+  // One that cannot leave must be let finish.
+  if (!step.is_light() && run.least_memory <= ceiling.value_or(0)) limits.ceiling = ceiling;
+  // One that waits for its input stands still.
+  if (!run.start.is_early) limits.stall_seconds = options_.stall_limit;
+  const TrialBound& bound = options_.bound;
+  if (bound.memory == 0 || step.kind == Step::Kind::helper) return limits;
+  if (!bound.has_measured_stage || step.stage != bound.measured_stage) {
+    limits.most_memory = std::max(bound.memory, trial_bound_factor * run.start.predicted);
+    return limits;
+  }
+  const Bytes what_failed_had = bound.memory / trial_bound_factor;
+  limits.most_memory = std::clamp(run.available * 7 / 8, 2 * what_failed_had, bound.memory);
+  if (!run.start.is_early) limits.most_seconds = bound.seconds;
+  return limits;
+}
+
 void LocalBackend::watch() {
   const double before = seconds_;
   double longest_step = 0;
@@ -189,10 +256,7 @@ void LocalBackend::watch() {
   for (const auto& [index, run] : llvm::enumerate(runs_)) {
     if (!run.process) continue;
     const double so_far = run.process->usage().seconds;
-    // One that waits for its input stands still, and one that cannot leave must be let finish.
-    const bool is_bounded = !graph_.steps[index].is_light() && run.least_memory <= ceiling.value_or(0);
-    const bool has_ended = run.process->update(run.start.is_early ? RunOptions{} : options_,
-                                               is_bounded ? ceiling : std::nullopt);
+    const bool has_ended = run.process->update(limits_for(index));
     longest_step = std::max(longest_step, run.process->usage().seconds - so_far);
     memory += run.process->memory();
     if (has_ended) reap(index);
@@ -232,13 +296,14 @@ void LocalBackend::end_processes() {
     child.wait_for_end(std::chrono::ceil<Milliseconds>(deadline - Clock::now()));
     child.send(SIGKILL);
     child.collect_rest(time_to_tidy_up);
-    guardian_.group_of(index) = 0;
+    workspace_.forget_group(index);
     note_in_journal(index, {});
     run.process.reset();
     has_freed_room_ = true;
   }
   has_freed_room_ |= services_.admission.waiting() != nullptr;
   queued_.reset();
+  postponed_.clear();
   events_.clear();
   services_.admission.stop_waiting();
   services_.admission.settle(0, std::exchange(has_freed_room_, false));

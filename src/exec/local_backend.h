@@ -54,7 +54,9 @@ class LocalBackend : public Backend {
   /// `next_events` returns after this at the latest.
   Milliseconds longest_wait = std::chrono::hours(1);
 
-  const Workspace& workspace() const { return workspace_; }
+  /// Makes the scratch folder, with all that the steps so far have given.
+  Error write_inputs();
+  const Workspace& workspace() const { return workspace_.workspace(); }
   const Environment& environment() const { return environment_; }
   const RunOptions& options() const { return options_; }
   ArrayRef<std::optional<StepResult>> results() const { return results_; }
@@ -70,6 +72,8 @@ class LocalBackend : public Backend {
     bool overlapped = false;
     /// What it had reached when it was evicted, and a margin.
     Bytes least_memory = 0;
+    /// The memory that the node could give it when it started, if it is a trial.
+    Bytes available = 0;
     /// Of the outputs of a first run that a second must confirm.
     std::string first_digest;
     std::int64_t queued = 0;
@@ -79,6 +83,7 @@ class LocalBackend : public Backend {
   // Actions and waiting, in local_backend.cpp.
   void look_up(const Action& action);
   Error start(size_t index, std::unique_ptr<Lease> lease, bool is_early);
+  Error start_or_postpone(size_t index, std::unique_ptr<Lease> lease);
   Error offer(const Action& action);
   Error try_queued_step(bool was_nudged);
   Signals::Arrived wait();
@@ -86,6 +91,8 @@ class LocalBackend : public Backend {
   void watch();
   void end_processes();
   size_t count_leases() const;
+  Bytes largest_input(const Step& step) const;
+  StageProcess::Limits limits_for(size_t index);
 
   // What becomes of a step that has ended, in local_results.cpp.
   void reap(size_t index);
@@ -99,9 +106,8 @@ class LocalBackend : public Backend {
   const Graph& graph_;
   const Context& context_;
   Services services_;
-  Workspace workspace_;
+  GuardedWorkspace workspace_;
   Environment environment_;
-  Guardian guardian_;
   StepStarter starter_;
   std::optional<StageCache> cache_;
 
@@ -110,6 +116,11 @@ class LocalBackend : public Backend {
   std::vector<std::optional<StepResult>> results_;
   std::vector<Event> events_;
   std::optional<size_t> queued_;
+  /// The steps whose fork was refused, and since when nothing has run that could make room for them.
+  std::vector<size_t> postponed_;
+  std::optional<Clock::time_point> refused_since_;
+  /// What the steps that ran have written into the scratch folder.
+  Bytes scratch_bytes_ = 0;
   Attempt attempt_;
   double seconds_ = 0;
   Clock::time_point watched_;

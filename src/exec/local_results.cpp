@@ -25,6 +25,22 @@ std::string digest_of_outputs(const Graph& graph, const Step& step) {
   return digest.text();
 }
 
+// fatbinary, for one, does not check what it writes.
+void fail_if_output_is_cut_short(const Graph& graph, const Step& step, StepResult& result) {
+  if (!result.record || result.record->failed_writes.empty()) return;
+  const Words outputs = outputs_of(graph, step);
+  const std::string scratch = real_path(graph.scratch);
+  for (const std::string& path : result.record->failed_writes) {
+    const bool is_temporary = is_within(path, scratch);
+    result.disk_full |= is_temporary;
+    const auto is_this = [&](const std::string& output) { return is_same_file(output, path); };
+    if (result.status != 0 || !(is_temporary || llvm::any_of(outputs, is_this))) continue;
+    result.status = 1;
+    result.errors.append(format("{0}: error: cannot write all of its output: {1}\n",
+                                name_of(step.command.front()), result.record->write_problem));
+  }
+}
+
 }  // namespace
 
 bool LocalBackend::is_confirmed(const Step& step) const {
@@ -37,9 +53,9 @@ void LocalBackend::reap(size_t index) {
   Run& run = runs_[index];
   const std::unique_ptr<StageProcess> process = std::move(run.process);
   const Child& child = process->child();
-  guardian_.group_of(index) = 0;
+  workspace_.forget_group(index);
   has_freed_room_ |= process->has_lease();
-  if (process->has_lease() && dynamic_cast<const ForkedStage*>(&child) == nullptr)
+  if (process->has_lease() && process->forked() == nullptr)
     services_.job.own_cpu_seconds -= child.cpu_seconds();
   had_company_ |= process->had_company();
   using Verdict = StageProcess::Verdict;
@@ -55,9 +71,11 @@ void LocalBackend::reap(size_t index) {
                     .signal = child.fatal_signal(),
                     .hung = verdict != Verdict::none,
                     .stalled = verdict == Verdict::stalled,
-                    .disk_full = child.status() != 0 && workspace_.is_full(),
+                    .passed_bound = verdict == Verdict::passed_bound,
+                    .disk_full = child.status() != 0 && workspace().is_full(),
                     .usage = process->usage(),
                     .record = starter_.record_of(index)};
+  fail_if_output_is_cut_short(graph_, graph_.steps[index], result);
   const std::string reason = result.hung ? "" : reason_to_repeat(index, child, result);
   if (reason.empty()) return conclude(index, std::move(result), std::nullopt);
   log_line("{0} runs again, because {1}\n{2}", graph_.steps[index].label(), reason,
@@ -109,7 +127,8 @@ void LocalBackend::evict(size_t index, const Usage& usage) {
   log_line("{0} was evicted at {1} MiB", graph_.steps[index].label(), usage.peak / mebibyte);
   run.least_memory = std::max(run.least_memory, (usage.peak * 5 / 4) + 1);
   run.start.may_use_snapshot = false;
-  services_.admission.learn(graph_.steps[index], usage.peak, std::nullopt);
+  services_.admission.learn(graph_.steps[index], largest_input(graph_.steps[index]), usage.peak,
+                            std::nullopt);
   Attempt lost{.queued = run.queued != 0 ? run.queued : run.started,
                .started = run.started,
                .ended = journal_time(),
@@ -145,7 +164,7 @@ void LocalBackend::keep_in_cache(size_t index, const StepResult& result, std::op
     if (!result.record && !is_helper)
       return fail("a stage is linked statically, or bridle's library is missing");
     // A stage may not notice that it has written only a part.
-    if (workspace_.is_full()) return fail("the temporary folder is full");
+    if (workspace().is_full()) return fail("the temporary folder is full");
     if (!result.errors.is_whole_in_memory() || !result.output.is_whole_in_memory())
       return fail("its messages are too long");
     if (!inputs && !result.machine.empty()) return fail("it ran on a node that has other files");
@@ -185,9 +204,13 @@ void LocalBackend::conclude(size_t index, StepResult result, std::optional<Obser
     log_line("{0} ended with status {1} after {2:f2} s", step.title(), result.status, result.usage.seconds);
     // A hit in ccache says nothing of what the compiler needs.
     const bool has_finished = result.status == 0 && !graph_.uses_external_cache;
-    if (step.kind != Step::Kind::helper)
-      services_.admission.learn(step, result.usage.peak,
+    // What a trial has reached says nothing of the user's command.
+    if (step.kind != Step::Kind::helper && !result.passed_bound)
+      services_.admission.learn(step, largest_input(step), result.usage.peak,
                                 has_finished ? std::optional(result.usage.seconds) : std::nullopt);
+    for (const std::string& path : step.outputs) {
+      if (graph_.is_in_scratch(path)) scratch_bytes_ += size_of_file(path);
+    }
     if (result.status == 0) note_code_sizes(graph_, step, result, services_.job);
     keep_in_cache(index, result, std::move(inputs));
   }

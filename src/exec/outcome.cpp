@@ -54,6 +54,7 @@ Outcome outcome_of(const Graph& graph, ArrayRef<std::optional<StepResult>> resul
     outcome.signal = result->signal;
     outcome.hung = result->hung;
     outcome.stalled = result->stalled;
+    outcome.passed_bound = result->passed_bound;
     outcome.disk_full = result->disk_full;
     outcome.disagrees = result->disagrees;
     outcome.peak = result->usage.peak;

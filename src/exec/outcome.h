@@ -22,6 +22,8 @@ struct Outcome {
   bool hung = false;
   /// It counts as hung only because it stood still for the stall limit.
   bool stalled = false;
+  /// It is a trial, and was killed for its cost.
+  bool passed_bound = false;
   /// Other compiles ran beside it.
   bool had_company = false;
   /// The scratch folder had no room left.

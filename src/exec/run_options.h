@@ -8,6 +8,22 @@
 
 namespace bridle {
 
+/// What a trial may cost, by what the failed compile did. A step that passes it is killed.
+struct TrialBound {
+  /// Zero for no bound.
+  Bytes memory = 0;
+  /// The stage that did its work until it failed, so that its cost is known. It is held to `memory` and
+  /// `seconds`. Any other may also take several times its prediction.
+  bool has_measured_stage = false;
+  const Stage* measured_stage = nullptr;
+  std::optional<double> seconds;
+
+  bool operator==(const TrialBound&) const = default;
+};
+
+/// A trial may take this many times the memory and the time that is known.
+inline constexpr int trial_bound_factor = 8;
+
 /// How to run a command, apart from what it says.
 struct RunOptions {
   Claim claim = Claim::usual;
@@ -27,6 +43,7 @@ struct RunOptions {
   bool larger_stack = false;
   /// It is one of recovery's compiles.
   bool is_trial = false;
+  TrialBound bound;
   /// Is told now and then how many seconds the command has run.
   const std::function<void(double)>* on_progress = nullptr;
 

@@ -7,7 +7,9 @@ namespace bridle {
 using namespace std::chrono_literals;
 
 StageProcess::StageProcess(std::unique_ptr<Child> child, std::unique_ptr<Lease> lease, std::string stage)
-    : lease_(std::move(lease)), child_(std::move(child)), stage_(std::move(stage)) {}
+    : lease_(std::move(lease)), child_(std::move(child)), stage_(std::move(stage)) {
+  if (lease_ && forked() != nullptr) lease_->set_snapshot(forked()->snapshot());
+}
 
 void StageProcess::count_time() {
   // A gap much longer than was asked for is time that bridle spent stopped.
@@ -17,9 +19,9 @@ void StageProcess::count_time() {
   sampled_ = Clock::now();
 }
 
-bool StageProcess::update(const RunOptions& options, std::optional<Bytes> ceiling) {
+bool StageProcess::update(const Limits& limits) {
   if (!child_->update()) {
-    if (Clock::now() >= next_sample()) sample(options, ceiling);
+    if (Clock::now() >= next_sample()) sample(limits);
     return false;
   }
   count_time();
@@ -35,11 +37,13 @@ bool StageProcess::update(const RunOptions& options, std::optional<Bytes> ceilin
   return true;
 }
 
-void StageProcess::sample(const RunOptions& options, std::optional<Bytes> ceiling) {
+void StageProcess::sample(const Limits& limits) {
   count_time();
   const std::optional<ProcessId> process = child_->process();
   TreeSample now = process ? sample_tree(process->number()) : TreeSample{};
   if (served_) served_->add_to(now);
+  // All that wait for one compiler to be parked start at once, so each keeps its core.
+  now.is_runnable |= forked() != nullptr && forked()->waits_for_fork();
   if (now.memory != last_sample_.memory || now.stage != last_sample_.stage) last_change_ = usage_.seconds;
   last_sample_ = now;
   usage_.peak = std::max(usage_.peak, now.memory);
@@ -49,8 +53,10 @@ void StageProcess::sample(const RunOptions& options, std::optional<Bytes> ceilin
 
   const std::optional<Milliseconds> period = lease_ ? lease_->report(now) : 200ms;
   period_ = period.value_or(1s);
-  if (!period || now.memory > ceiling.value_or(now.memory)) kill(Verdict::evicted);
-  if (options.stall_limit && usage_.seconds - last_change_ > *options.stall_limit) kill(Verdict::stalled);
+  if (limits.most_memory && now.memory > *limits.most_memory) kill(Verdict::passed_bound);
+  if (!period || (limits.ceiling && now.memory > *limits.ceiling)) kill(Verdict::evicted);
+  if (limits.stall_seconds && usage_.seconds - last_change_ > *limits.stall_seconds) kill(Verdict::stalled);
+  if (limits.most_seconds && usage_.seconds > *limits.most_seconds) kill(Verdict::passed_bound);
 }
 
 void StageProcess::kill(Verdict verdict) {

@@ -6,6 +6,7 @@
 #include "exec/run_options.h"
 #include "exec/served_processes.h"
 #include "exec/step_result.h"
+#include "snapshot/forked_stage.h"
 #include "system/child.h"
 #include "system/process_tree.h"
 
@@ -18,14 +19,24 @@ class StageProcess {
   StageProcess(std::unique_ptr<Child> child, std::unique_ptr<Lease> lease, std::string stage);
 
   /// Why bridle killed it.
-  enum class Verdict { none, evicted, hung, stalled };
+  enum class Verdict { none, evicted, hung, stalled, passed_bound };
+  struct Limits {
+    /// Above this it is evicted.
+    std::optional<Bytes> ceiling;
+    std::optional<double> stall_seconds;
+    /// Of a trial.
+    std::optional<Bytes> most_memory;
+    std::optional<double> most_seconds;
+  };
   /// Collects its output, samples it when that is due, and kills it where it must go. True once it has ended.
-  bool update(const RunOptions& options, std::optional<Bytes> ceiling);
+  bool update(const Limits& limits);
   /// Counts those as its own.
   void follow(std::unique_ptr<ServedProcesses> served) { served_ = std::move(served); }
   void kill(Verdict verdict);
   void set_stopped(bool stopped);
 
+  /// Null unless it runs from a snapshot.
+  const ForkedStage* forked() const { return dynamic_cast<const ForkedStage*>(child_.get()); }
   Child& child() const { return *child_; }
   const Usage& usage() const { return usage_; }
   Verdict verdict() const { return verdict_; }
@@ -35,7 +46,7 @@ class StageProcess {
   Clock::time_point next_sample() const { return sampled_ + period_; }
 
  private:
-  void sample(const RunOptions& options, std::optional<Bytes> ceiling);
+  void sample(const Limits& limits);
   void count_time();
 
   std::unique_ptr<Lease> lease_;

@@ -24,6 +24,8 @@ struct StepResult {
   int signal = 0;
   bool hung = false;
   bool stalled = false;
+  /// It is a trial, and was killed for its cost.
+  bool passed_bound = false;
   bool disk_full = false;
   /// It succeeded twice, with two results.
   bool disagrees = false;

@@ -68,9 +68,10 @@ EnvironmentChanges StepStarter::observer_variables(size_t index, const StartOpti
 Expected<std::unique_ptr<Child>> StepStarter::start(size_t index, const StartOptions& options) const {
   const Step& step = site_.graph.steps[index];
   const SpawnOptions spawn{.own_group = site_.makes_groups,
-                           .group_report = &site_.guardian.group_of(index),
+                           .group_report = site_.workspace.group_of(index),
                            .signal_mask = &site_.signals.original_mask(),
-                           .stack = options.larger_stack ? larger_stack_size : 0};
+                           .stack = options.larger_stack ? larger_stack_size : 0,
+                           .retries_fork = false};
   if (is_logging()) log_line("running {0}: {1}", step.title(), join_shell_words(step.command));
   if (step.kind == Step::Kind::helper)
     return SpawnedChild::start(with_draft_names(step, site_.graph), site_.environment, spawn, site_.streams);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/guardian.h"
+#include "exec/guarded_workspace.h"
 #include "exec/run_options.h"
 #include "observe/record.h"
 #include "snapshot/snapshots.h"
@@ -29,7 +29,7 @@ class StepStarter {
     /// What the steps get.
     const Environment& environment;
     const Signals& signals;
-    const Guardian& guardian;
+    const GuardedWorkspace& workspace;
     /// Null for none.
     Snapshots* snapshots;
     Streams streams;

@@ -54,13 +54,12 @@ void give_latest_time(ArrayRef<Output> outputs) {
 
 }  // namespace
 
-Workspace::Workspace(const Graph& graph)
-    : graph_(graph), problem_(::mkdir(graph.scratch.c_str(), 0700) == 0 ? 0 : errno) {
+Workspace::Workspace(const Graph& graph) : graph_(graph) {
   for (const Output& output : graph.outputs) stamps_[output.path] = file_stamp(output.path);
 }
 
 Workspace::~Workspace() {
-  if (exists()) remove_tree(graph_.scratch);
+  if (has_scratch_folder_) remove_tree(graph_.scratch);
   for (const Output& output : graph_.outputs) {
     if (!output.draft.empty()) ::unlink(output.draft.c_str());
   }
@@ -73,9 +72,12 @@ bool Workspace::is_full() const {
   return space.f_bavail * space.f_frsize < 8 * mebibyte;
 }
 
-Error Workspace::prepare() const {
-  if (!exists() && graph_.needs_scratch())
-    return fail("cannot make {0}: {1}", graph_.scratch, std::strerror(problem_));
+bool Workspace::is_in_memory() const { return is_file_system_in_memory(folder_of(graph_.scratch)); }
+
+Error Workspace::prepare() {
+  if (!has_scratch_folder_) has_scratch_folder_ = ::mkdir(graph_.scratch.c_str(), 0700) == 0;
+  if (!has_scratch_folder_ && graph_.needs_scratch())
+    return fail("cannot make {0}: {1}", graph_.scratch, std::strerror(errno));
   for (const ScratchFile& file : graph_.files) {
     make_folders(folder_of(file.path));
     if (!file.is_link) {
@@ -90,7 +92,7 @@ Error Workspace::prepare() const {
 Error Workspace::publish(const Words& paths) const {
   std::vector<Output> outputs = graph_.outputs;
   std::erase_if(outputs, [&](const Output& output) {
-    return output.draft.empty() || !llvm::is_contained(paths, output.path) || !bridle::exists(output.draft);
+    return output.draft.empty() || !llvm::is_contained(paths, output.path) || !exists(output.draft);
   });
   // A new object must never stand beside an old dependency file.
   if (outputs.size() > 1)
@@ -112,12 +114,18 @@ void Workspace::discard(const Words& but) const {
 }
 
 Words Workspace::list(const std::string& object_folder) const {
-  Words words{exists() ? graph_.scratch : "", object_folder};
+  Words words{graph_.scratch, object_folder};
   for (const auto& [path, stamp] : stamps_) append(words, {path, stamp});
   for (const Output& output : graph_.outputs) {
     if (!output.draft.empty()) append(words, {output.draft, ""});
   }
   return words;
+}
+
+Words Workspace::temporary_paths(const std::string& object_folder) const {
+  Words paths{graph_.scratch, object_folder};
+  for (const Output& output : graph_.outputs) paths.push_back(output.draft);
+  return paths;
 }
 
 void Workspace::remove_listed(ArrayRef<std::string> list) {

@@ -69,14 +69,15 @@ Inspector::Entry& Inspector::entry_for(StringRef path) {
   const auto [place, is_new] = entries_.try_emplace(path);
   Entry& entry = place->second;
   if (!is_new) return entry;
-  const char* name = place->getKeyData();
   entry.kind = path_absent;
   // Most lookups that fail are in a few folders that do not exist.
   if (const StringRef parent = parent_in_text(path); !parent.empty() && entry_for(parent).kind != path_folder)
     return entry;
-  if (::lstat(name, &entry.status) != 0) return entry;
-  entry.is_link = S_ISLNK(entry.status.st_mode);
-  if (entry.is_link && ::stat(name, &entry.status) != 0) return entry;
+  std::optional<struct stat> status = status_of_link(path.str());
+  entry.is_link = status && S_ISLNK(status->st_mode);
+  if (entry.is_link) status = status_of(path.str());
+  if (!status) return entry;
+  entry.status = *status;
   const mode_t mode = entry.status.st_mode;
   entry.kind = S_ISDIR(mode)           ? path_folder
                : !S_ISREG(mode)        ? path_other
@@ -180,7 +181,14 @@ void Inspector::add_twins(Observations& observations) {
   observations.push_back({Asked::twins, "", std::move(twins)});
 }
 
+// What it has noted of such a file is wrong, so it gives no answer from then on.
+bool Inspector::has_met_no_fault(const FaultWatch& watch) {
+  has_met_fault_ |= !succeeds(watch.check());
+  return !has_met_fault_;
+}
+
 Expected<Observations> Inspector::seal(const Observations& inputs) {
+  const FaultWatch watch;
   Observations sealed;
   for (const Observation& input : inputs) {
     Observation now{input.kind, input.subject, answer(input.kind, input.subject)};
@@ -199,11 +207,13 @@ Expected<Observations> Inspector::seal(const Observations& inputs) {
     }
     sealed.push_back(std::move(now));
   }
+  if (!has_met_no_fault(watch)) return fail("a file could not be read");
   return sealed;
 }
 
 std::string Inspector::first_change(StringRef packed) {
   std::vector<std::pair<Asked, StringRef>> questions;
+  const FaultWatch watch;
   std::string change = "the list of its inputs";
   const bool holds = for_each_packed(packed, [&](Asked kind, StringRef subject, StringRef value) {
     if (kind == Asked::contents || (kind == Asked::path_kind && value.starts_with(StringRef("d"))))
@@ -212,6 +222,7 @@ std::string Inspector::first_change(StringRef packed) {
     change = describe_question(kind, subject);
     return false;
   });
+  if (!has_met_no_fault(watch)) return "a file that could not be read";
   return holds ? "" : change;
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 
 #include "observe/record.h"
+#include "system/faults.h"
 #include "system/shared_table.h"
 
 namespace bridle {
@@ -37,6 +38,7 @@ class Inspector {
     std::optional<std::string> real_path;
   };
 
+  bool has_met_no_fault(const FaultWatch& watch);
   Entry& entry_for(StringRef path);
   const std::string& contents_of(StringRef path);
   const std::string& real_path_of(StringRef path);
@@ -46,6 +48,7 @@ class Inspector {
   const Environment& environment_;
   const SharedTable* digests_;
   llvm::StringMap<Entry, llvm::BumpPtrAllocator> entries_;
+  bool has_met_fault_ = false;
 };
 
 /// Of the variables that can change what a program writes.

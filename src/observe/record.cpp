@@ -9,6 +9,7 @@
 #include "preload/protocol.h"
 #include "system/files.h"
 #include "system/object_file.h"
+#include "system/packing.h"
 #include "system/places.h"
 #include "system/programs.h"
 
@@ -42,6 +43,7 @@ class RecordReader {
       case event_list: return read_path(Question::entries, subject, "");
       case event_write: return void(written_.insert(subject));
       case event_append: return void(appended_.insert(subject));
+      case event_write_failed: return read_failed_write(subject, value);
       case event_remove: return void(removed_.insert(subject));
       case event_variable: return read_variable(subject);
       case event_folder: return ask(Question::working_folder, subject);
@@ -93,6 +95,12 @@ class RecordReader {
   void read_program(StringRef path, StringRef stamp) {
     record_.has_script |= is_script(path.str());
     read_path(Question::contents, path, stamp);
+  }
+
+  void read_failed_write(StringRef path, StringRef error_number) {
+    if (record_.failed_writes.empty())
+      record_.write_problem = std::strerror(static_cast<int>(number_in(error_number)));
+    if (!llvm::is_contained(record_.failed_writes, path)) record_.failed_writes.push_back(path.str());
   }
 
   void read_variable(StringRef name) {

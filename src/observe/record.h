@@ -39,6 +39,9 @@ struct Record {
   /// Files that it wrote from their start and left, in the scratch folder or not.
   Words written;
   Words appended;
+  /// The real paths of files that it could not write whole, and the first reason.
+  Words failed_writes;
+  std::string write_problem;
   Words process_ids;
   bool has_formatted_time = false;
   bool has_script = false;

@@ -1,6 +1,7 @@
 #include "plan/commands.h"
 
 #include "rewrite/split.h"
+#include "system/faults.h"
 #include "system/files.h"
 #include "system/places.h"
 
@@ -30,6 +31,7 @@ std::string job_name(const Command& command) {
 }
 
 Expected<Commands> Commands::of(Command command, const Context& context) {
+  const FaultWatch watch;
   TRY(check_output_is_no_source(command));
   Commands all{TRY(Rewriter::load(context)), {}, scratch_path_for(context), false, context.settings.warnings};
   const std::string asked_for = context.environment.get("TMPDIR");
@@ -44,6 +46,7 @@ Expected<Commands> Commands::of(Command command, const Context& context) {
       if (!llvm::is_contained(all.notices, notice)) all.notices.push_back(std::move(notice));
     }
   }
+  TRY(watch.check());
   return all;
 }
 

@@ -10,6 +10,7 @@
 #include "plan/stages.h"
 #include "preload/protocol.h"
 #include "skip/skip.h"
+#include "system/faults.h"
 #include "system/files.h"
 #include "system/log.h"
 #include "system/programs.h"
@@ -139,7 +140,7 @@ Expected<Plan> make_plan(const Command& command, const Context& context, const s
                          const PlanTools& tools) {
   Plan plan{.driver = &driver_for(command, context.toolchain),
             .runs_plainly = must_run_plainly(command, context)};
-  Graph whole = TRY(render(command, context, scratch));
+  Graph whole = TRY(without_faults([&] { return render(command, context, scratch); }));
   if (plan.runs_plainly) {
     if (!whole.files.empty()) add_dependency_helper(whole, command, context);
     plan.alternatives.push_back(std::move(whole));
@@ -158,8 +159,8 @@ Expected<std::vector<Plan>> plan_each(const Commands& commands, const Context& c
   // The compiles of a call that also links write there.
   Graph objects;
   objects.scratch = commands.object_folder;
-  const std::optional<Workspace> folder =
-      commands.uses_object_folder ? std::make_optional<Workspace>(objects) : std::nullopt;
+  Workspace folder(objects);
+  if (commands.uses_object_folder) TRY(folder.prepare());
   std::vector<Plan> plans;
   plans.reserve(commands.parts.size());
   for (const Command& part : commands.parts)

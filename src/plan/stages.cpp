@@ -30,7 +30,7 @@ Expected<Listing> listing_for(const Graph& whole, const Command& command, const 
   };
   if (!driver.has_listing()) return lister(context.environment);
   if (tools.listing) return tools.listing(whole, lister);
-  const Workspace workspace(whole);
+  Workspace workspace(whole);
   TRY(workspace.prepare());
   return lister(whole.environment_from(context.environment));
 }

@@ -20,5 +20,5 @@ list(TRANSFORM constants REPLACE "^([a-z_]+) = (.*)" "static const char \\1[] = 
 list(JOIN constants ";\n" constants)
 file(CONFIGURE OUTPUT entry_patterns.h CONTENT "@constants@;\n" @ONLY)
 
-add_preloaded_library(bridle-run redirect.c)
-add_preloaded_library(bridle-observe record.c file_calls.c process_calls.c park.c placeholders.c)
+add_preloaded_library(bridle-run redirect.c compiler_marks.c)
+add_preloaded_library(bridle-observe record.c file_calls.c write_calls.c process_calls.c park.c placeholders.c)

@@ -13,7 +13,6 @@
 
 // These are the C library's names, and its headers name their parameters differently.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, misc-use-internal-linkage)
-#define ALIAS(name, function) __asm__(".globl " #name "\n.set " #name ", " #function)
 
 static int open_file(int folder, const char* path, int flags, mode_t mode) {
   end_if_told_to_stop(path == NULL ? "" : path);
@@ -59,6 +58,7 @@ static FILE* noted_stream(const char* path, const char* mode, FILE* stream) {
                     : *mode == 'r' && strchr(mode, '+') == NULL ? O_RDONLY
                                                                 : O_RDWR;
   note_snapshot_open(path, stream == NULL ? -1 : fileno(stream), 0666);
+  if (stream != NULL && flags != O_RDONLY) watch_stream(stream);
   if (path != NULL) note_open(AT_FDCWD, path, flags, stream == NULL ? -1 : fileno(stream));
   return stream;
 }

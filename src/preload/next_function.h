@@ -14,3 +14,5 @@ void* next_function(const char* name);
   })
 
 #define EXPORTED __attribute__((visibility("default")))
+/// Exports `function` under a second name.
+#define ALIAS(name, function) __asm__(".globl " #name "\n.set " #name ", " #function)

@@ -39,6 +39,11 @@ const char* path_to_use(int folder, const char* path, bool writes);
 /// Before a program starts, with null, and before a file is opened.
 void end_if_told_to_stop(const char* path);
 
+// write_calls.c
+
+/// A stream that has been opened for writing is checked when it is closed, or when the program ends.
+void watch_stream(FILE* stream);
+
 // park.c
 
 bool is_parking(void);

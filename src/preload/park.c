@@ -223,7 +223,10 @@ static void accept_client(struct Server* server) {
 static void serve(struct Server* server) {
   bool is_ending = false;
   for (size_t idle = 0; server->count > 2 || (!is_ending && idle < park.idle_seconds);) {
-    idle = poll(server->sources, (nfds_t)server->count, 1000) == 0 && server->count == 2 ? idle + 1 : 0;
+    const int ready = poll(server->sources, (nfds_t)server->count, 1000);
+    if (ready < 0 && errno == EINTR) continue;
+    if (ready < 0) break;
+    idle = ready == 0 && server->count == 2 ? idle + 1 : 0;
     struct stat status;
     is_ending |= stat_at(AT_FDCWD, park.text, &status, 0) != 0;
     for (int index = server->count - 1; index >= 2; --index) {
@@ -266,10 +269,8 @@ static const char* fill_mapping(void) {
 }
 
 static void become_stage(const int* request) {
-  setpgid(0, 0);
-  prctl(PR_SET_PDEATHSIG, SIGKILL);
-  dup2(request[0], STDOUT_FILENO);
-  dup2(request[1], STDERR_FILENO);
+  if (setpgid(0, 0) != 0 || prctl(PR_SET_PDEATHSIG, SIGKILL) != 0) _exit(cannot_continue);
+  if (dup2(request[0], STDOUT_FILENO) < 0 || dup2(request[1], STDERR_FILENO) < 0) _exit(cannot_continue);
   const size_t size = (size_t)lseek(request[3], 0, SEEK_END);
   if (size == 0 || size > INT_MAX) _exit(cannot_continue);
   char* texts = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, request[3], 0);

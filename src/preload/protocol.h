@@ -41,6 +41,7 @@ enum RecordEvent {
   event_list = 'D',       // a folder whose entries are read
   event_write = 'W',      // a file that is written from its start
   event_append = 'A',
+  event_write_failed = 'w',  // a file's real path, and the errno
   event_remove = 'U',
   event_variable = 'V',    // its name; empty where any may be read
   event_folder = 'C',      // the working folder was asked for

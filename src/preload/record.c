@@ -130,7 +130,7 @@ void note(enum RecordEvent event, const char* first, const char* second) {
   char line[(3 * PATH_MAX) + 4];
   const int size = snprintf(line, sizeof line, "%c%s%c%s", event, first, '\0', second) + 1;
   // bridle trusts no stage whose record has gone.
-  if (size > (int)sizeof line || write(state.record, line, (size_t)size) != size)
+  if (size > (int)sizeof line || syscall(SYS_write, state.record, line, (size_t)size) != size)
     syscall(SYS_unlinkat, AT_FDCWD, state.record_path, 0);
   errno = saved;
 }

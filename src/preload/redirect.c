@@ -13,6 +13,7 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
+#include "compiler_marks.h"
 #include "entry_patterns.h"
 #include "next_function.h"
 
@@ -113,9 +114,13 @@ static bool file_has_word(const char* path, WordTest test) {
   return found;
 }
 
+// clang's own stages belong to the driver that started them.
+static bool is_stage_of_clang(char** arguments) {
+  return *arguments != NULL && strncmp(*arguments, "-cc1", strlen("-cc1")) == 0;
+}
+
 static bool has_word(char** arguments, WordTest test) {
-  // clang's own stages belong to the driver that started them.
-  if (*arguments != NULL && strncmp(*arguments, "-cc1", strlen("-cc1")) == 0) return false;
+  if (is_stage_of_clang(arguments)) return false;
   for (const char* previous = ""; *arguments != NULL; previous = *arguments++) {
     if (**arguments == '@' ? file_has_word(*arguments + 1, test) : test(previous, *arguments)) return true;
   }
@@ -193,6 +198,35 @@ static void offer_toolchain_file(char** arguments) {
   if (offered != NULL) setenv("CMAKE_TOOLCHAIN_FILE", offered, 1);
 }
 
+// A script follows its interpreter and, at most, one argument of that.
+static void redirect_script(const char* program, const char* real, int count, char** words) {
+  if (!matches(drivers, name_of(program)) || !is_real_compiler(real)) return;
+  for (int index = 1; index < count && index <= 2; ++index) {
+    if (strcmp(words[index], program) == 0) become_bridle(NULL, program, words + index + 1);
+  }
+}
+
+// The option of `bridle run` for a host compiler's command; null where it is left alone.
+static const char* option_for_host_compiler(char** arguments) {
+  if (is_set("BRIDLE_CHAIN") || is_stage_of_clang(arguments) || has_word(arguments, is_question)) return NULL;
+  if (has_word(arguments, names_toolkit)) return "--for-host";
+  return is_set("BRIDLE_RUN_TALLY") ? "--for-plain" : NULL;
+}
+
+static void redirect_program(const char* program, const char* real, char** words) {
+  char** arguments = words + 1;
+  // clang takes its mode from its first word, which bridle would not keep.
+  if (strcmp(name_of(words[0]), name_of(program)) != 0) return;
+  if (is_gpu_compiler(name_of(program), arguments)) {
+    if (is_gpu_compiler(name_of(real), arguments) && is_real_compiler(real))
+      become_bridle(NULL, program, arguments);
+    return;
+  }
+  const char* option = option_for_host_compiler(arguments);
+  if (option != NULL && matches(host_compilers, name_of(real)) && is_real_compiler(real))
+    become_bridle(option, program, arguments);
+}
+
 #ifdef __GLIBC__  // Other C libraries give a constructor no arguments.
 __attribute__((constructor)) static void redirect(int count, char** words) {
   // The path that the build ran, which for a script is not the interpreter's.
@@ -202,29 +236,20 @@ __attribute__((constructor)) static void redirect(int count, char** words) {
   if (matches(configurers, name) && may_catch(program)) offer_toolchain_file(words + 1);
   const bool is_sccache = strcmp(name, "sccache") == 0 && count > 2 && !is_set("BRIDLE_CHAIN") &&
                           is_gpu_compiler(name_of(words[1]), words + 2);
-  const bool is_candidate = is_sccache || strcmp(name, "ccache") == 0 || is_gpu_compiler(name, words + 1);
-  const bool is_for_host = !is_candidate && matches(host_compilers, name) && !is_set("BRIDLE_CHAIN") &&
-                           has_word(words + 1, names_toolkit) && !has_word(words + 1, is_question);
+  const bool is_candidate = is_sccache || strcmp(name, "ccache") == 0 || matches(host_compilers, name) ||
+                            is_gpu_compiler(name, words + 1);
   char real[PATH_MAX] = {0};
-  if ((!is_candidate && !is_for_host) || !may_catch(program) || realpath(program, real) == NULL) return;
+  if (!is_candidate || !may_catch(program) || realpath(program, real) == NULL) return;
 
-  // clang takes its mode from its first word, which bridle would not keep.
-  const bool keeps_its_name = strcmp(name_of(words[0]), name) == 0;
   if (is_script(real)) {
-    // A script follows its interpreter and, at most, one argument of that.
-    for (int index = 1; index < count && index <= 2 && matches(drivers, name); ++index) {
-      if (strcmp(words[index], program) == 0) become_bridle(NULL, program, words + index + 1);
-    }
+    redirect_script(program, real, count, words);
   } else if (strcmp(name_of(real), "ccache") == 0) {
     if (!is_set("BRIDLE_CCACHE_KEYED") && !is_set("BRIDLE_CHAIN") && caches_gpu_compile(words))
       become_bridle("--for-ccache", program, words + 1);
   } else if (is_sccache) {
     become_bridle("--for-sccache", program, words + 1);
-  } else if (is_for_host) {
-    if (keeps_its_name && matches(host_compilers, name_of(real)))
-      become_bridle("--for-host", program, words + 1);
-  } else if (keeps_its_name && is_gpu_compiler(name_of(real), words + 1)) {
-    become_bridle(NULL, program, words + 1);
+  } else {
+    redirect_program(program, real, words);
   }
 }
 #endif

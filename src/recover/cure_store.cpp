@@ -68,8 +68,8 @@ std::vector<CureRecord> CureStore::for_all_sources() const {
 }
 
 Descriptor CureStore::wait_for_search(StringRef failure_key, Signals& signals) const {
-  if (!claim_folder(node_folder_)) return Descriptor();
-  return take_turn(node_folder_ + "/searches", failure_key, [&] { return signals.pause(Milliseconds(50)); });
+  if (!node_folder_) return Descriptor();
+  return take_turn(*node_folder_ + "/searches", failure_key, [&] { return signals.pause(Milliseconds(50)); });
 }
 
 }  // namespace bridle

@@ -19,7 +19,7 @@ struct CureRecord {
 /// adopt`. Trouble with the files only means that nothing is remembered.
 class CureStore {
  public:
-  explicit CureStore(const StateFolders& state) : folder_(state.lasting), node_folder_(state.node) {}
+  explicit CureStore(const StateFolders& state) : folder_(state.lasting), node_folder_(state.node()) {}
 
   std::optional<CureRecord> find(StringRef failure_key) const;
   void remember(StringRef failure_key, const CureRecord& record) const;
@@ -31,7 +31,7 @@ class CureStore {
 
  private:
   std::string folder_;
-  std::string node_folder_;
+  std::optional<std::string> node_folder_;
 };
 
 }  // namespace bridle

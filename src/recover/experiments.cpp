@@ -30,8 +30,9 @@ class SharedTrials {
  public:
   SharedTrials(const Context& context, Signals& signals) {
     build_ = context.environment.get(tally_variable, build_folder().empty() ? "" : build_run_identity());
-    if (build_.empty() || !claim_folder(context.state.node)) return;
-    folder_ = context.state.node + "/experiments";
+    const std::optional<std::string> node = context.state.node();
+    if (build_.empty() || !node) return;
+    folder_ = *node + "/experiments";
     turn_ = take_turn(folder_ + ".lock", build_, [&] { return signals.pause(Milliseconds(50)); });
   }
 

@@ -50,7 +50,7 @@ class Recovery {
         first_(first),
         on_demand_(on_demand),
         store_(context.state),
-        trials_(context, runner, classifier, first.outcome, on_demand),
+        trials_(context, runner, classifier, first, on_demand),
         search_(command, context, rewriter, classifier,
                 {std::bind_front(&Trials::run, &trials_),
                  [&](const Command& one, const Command& other) {

@@ -179,8 +179,9 @@ void say_once_in_build(const Words& notices, const Context& context) {
   if (notices.empty()) return;
   JobRecord origin;
   origin.find_origin();
-  const std::string folder = context.state.node + "/notices";
-  const bool can_tell = claim_folder(context.state.node) && claim_folder(folder);
+  const std::optional<std::string> node = context.state.node();
+  const std::string folder = node.value_or("") + "/notices";
+  const bool can_tell = node && claim_folder(folder);
   for (const std::string& notice : notices) {
     const std::string path =
         folder + "/" + short_hash(origin.build + role_name(context.toolchain.role.id) + notice);

@@ -14,16 +14,31 @@ constexpr size_t max_logged_messages = 64 * kibibyte;
 constexpr double stall_factor = 3;
 constexpr double least_stall_seconds = 10;
 
+constexpr Bytes least_bound_on_memory = gibibyte;
+constexpr double least_bound_on_seconds = 30;
+
+TrialBound bound_for_trials(const Trial& first, const Settings& settings) {
+  const Outcome& failed = first.outcome;
+  TrialBound bound{.memory = std::max(least_bound_on_memory, trial_bound_factor * failed.peak)};
+  // A refusal comes before the work, and says nothing of what that takes.
+  bound.has_measured_stage = is_compilers_bug(first.failure);
+  bound.measured_stage = failed.failed_stage;
+  if (!settings.origins.contains("recover_seconds"))
+    bound.seconds = std::max(least_bound_on_seconds, trial_bound_factor * failed.seconds);
+  return bound;
+}
+
 }  // namespace
 
-Trials::Trials(Context context, Runner& runner, const Classifier& classifier, const Outcome& first,
+Trials::Trials(Context context, Runner& runner, const Classifier& classifier, const Trial& first,
                bool on_demand)
     : context_(std::move(context)),
       runner_(runner),
       classifier_(classifier),
       on_demand_(on_demand),
-      longest_seconds_(first.seconds),
-      failed_stage_(first.failed_stage) {
+      longest_seconds_(first.outcome.seconds),
+      failed_stage_(first.outcome.failed_stage),
+      bound_(bound_for_trials(first, context_.settings)) {
   renew_budget();
 }
 
@@ -59,6 +74,7 @@ Trial Trials::compile(Command command, const Context& context, RunOptions option
     options.time_limit = std::min(seconds_left_, context.settings.hang_seconds.value_or(seconds_left_));
   options.claim = std::max(options.claim, Claim::whole);
   options.is_trial = true;
+  options.bound = bound_;
   // ccache keeps a cured object under the changed command, and has no use for a probe's.
   Context trial_context = context;
   if (is_probe || on_demand_) {
@@ -72,6 +88,11 @@ Trial Trials::compile(Command command, const Context& context, RunOptions option
   }
   Trial trial{runner_.signals().ending() == 0, std::move(*outcome), {}};
   seconds_left_ -= trial.outcome.seconds;
+  if (trial.outcome.passed_bound) {
+    log_ += format("==== {0}: ended at {1} after {2:f0} s, far beyond the failed compile\n", label,
+                   show_bytes(trial.outcome.peak), trial.outcome.seconds);
+    return {};
+  }
   longest_seconds_ = std::max(longest_seconds_, trial.outcome.seconds);
   if (trial.outcome.disagrees) trial.outcome.errors.append("two runs gave two results\n");
   if (!trial.outcome.succeeded()) {

@@ -11,7 +11,7 @@ namespace bridle {
 class Trials {
  public:
   /// With `on_demand`, as for `bridle bisect`, no trial writes the real outputs and each is announced.
-  Trials(Context context, Runner& runner, const Classifier& classifier, const Outcome& first, bool on_demand);
+  Trials(Context context, Runner& runner, const Classifier& classifier, const Trial& first, bool on_demand);
 
   Trial run(const Command& command, const Cure& cure, Purpose purpose);
   /// A probe with another toolchain, or with no cure to name.
@@ -46,6 +46,7 @@ class Trials {
   double longest_seconds_;
   /// Where the last trial failed, if bridle ran the stages itself.
   const Stage* failed_stage_;
+  TrialBound bound_;
   bool ran_out_ = false;
   Words built_by_probe_;
   std::string log_;

@@ -56,6 +56,8 @@ RemoteBackend::RemoteBackend(LocalBackend& local, const Graph& graph, const Comm
   local_.ceiling = admission.queue().budget();
   local_.adjust_request = [this, waited_to_plan](size_t index, Request& request) {
     request.is_light = graph_.steps[index].is_light();
+    // Text that other nodes will take does not wait for this one's cores.
+    request.makes_text = false;
     state_ = choose_steps(index);
     // So long a wait for a small job shows that preprocessing is what holds this node up.
     if (request.is_light && state_ == RemoteState::possible && is_due(waited_to_plan))
@@ -99,7 +101,9 @@ RemoteState RemoteBackend::choose_steps(size_t next) {
 
 std::string RemoteBackend::refusal_path() const {
   const std::string source_folder = folder_of(absolute_path(command_.sources().front()));
-  return format("{0}/refusals/{1}", context_.state.node, short_hash(absolute_path(".") + source_folder));
+  const std::optional<std::string>& node = admission_.queue().folder();
+  if (!node) return "";
+  return format("{0}/refusals/{1}", *node, short_hash(absolute_path(".") + source_folder));
 }
 
 bool RemoteBackend::is_due(Milliseconds waited) const {
@@ -122,7 +126,7 @@ Expected<std::vector<Event>> RemoteBackend::next_events() {
     if (signals_.ending() != 0) return std::vector<Event>{{Event::Kind::interrupted}};
     if (!objection.empty()) {
       local_.workspace().discard();
-      if (claim_folder(context_.state.node)) drop_error(replace_file(refusal_path(), objection));
+      if (!refusal_path().empty()) drop_error(replace_file(refusal_path(), objection));
       say(format("{0} compiles here: {1}", admission_.name(), objection));
       stay_here();
     }
@@ -161,6 +165,7 @@ Error RemoteBackend::check(const Launch& launch, const WorkRequest& request) con
 
 Error RemoteBackend::run_there(Lease& lease) {
   std::unique_ptr<Lease> room = admission_.wait_for_small_job(true);
+  TRY(local_.write_inputs());
   const std::optional<RemoteJob> job =
       if_possible(RemoteJob::pack(graph_, chosen_, command_, context_, local_));
   room.reset();

@@ -41,7 +41,8 @@ std::string file_fingerprint(const std::string& path) {
 }
 
 SharedTable digests_of_node(const StateFolders& state) {
-  return {claim_folder(state.node) ? state.node + "/digests-v1" : "", mebibyte};
+  const std::optional<std::string> node = state.node();
+  return {node ? *node + "/digests-v1" : "", mebibyte};
 }
 
 Expected<std::optional<Observations>> observations_here(Observations there,

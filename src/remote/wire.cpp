@@ -6,7 +6,7 @@ namespace bridle {
 namespace {
 
 constexpr StringRef wire_marker = "bridle-remote-";
-constexpr StringRef wire_version = "3";
+constexpr StringRef wire_version = "4";
 
 /// Turns a message into a list of texts, or such a list into a message. `fields` describes each type once for
 /// both.
@@ -82,7 +82,8 @@ class MessageTexts {
             graph.uses_external_cache);
   }
   void carry(RunOptions& run) {
-    (*this)(run.time_limit, run.stall_limit, run.must_confirm, run.confirmed_stage, run.larger_stack);
+    (*this)(run.time_limit, run.stall_limit, run.must_confirm, run.confirmed_stage, run.larger_stack,
+            run.bound.memory, run.bound.has_measured_stage, run.bound.measured_stage, run.bound.seconds);
   }
   void carry(WorkRequest& work) {
     (*this)(work.folder, work.needs_folder, work.graph, work.options, work.streams, work.programs,
@@ -90,14 +91,15 @@ class MessageTexts {
   }
   void carry(Record& record) {
     (*this)(record.inputs, record.scratch_reads, record.written, record.appended, record.process_ids,
-            record.has_formatted_time, record.has_script, record.gap);
+            record.has_formatted_time, record.has_script, record.gap, record.failed_writes,
+            record.write_problem);
   }
   void carry(Usage& use) {
     (*this)(use.peak, use.peak_address_space, use.seconds, use.cpu_seconds, use.largest);
   }
   void carry(StepResult& result) {
     (*this)(result.output, result.errors, result.status, result.signal, result.hung, result.stalled,
-            result.disk_full, result.disagrees, result.usage, result.record);
+            result.passed_bound, result.disk_full, result.disagrees, result.usage, result.record);
   }
   void carry(StepReport& report) { (*this)(report.position, report.result, report.files); }
   void carry(Reply& reply) { (*this)(reply.kind, reply.text, reply.memory, reply.reports); }

@@ -67,9 +67,13 @@ Error Compile::make_the_plan(const RunOptions& options) {
   }
   // Under a large -j, thousands of calls would otherwise ask their compilers at once.
   std::unique_ptr<Lease> lease;
+  const std::string scratch = scratch_path_for(context_, options.temporary_folder);
+  std::optional<LeftoverList> leftovers;
   const auto wait_for_room = [&]() -> Error {
     const Clock::time_point start = Clock::now();
     if (!lease) lease = admission_.wait_for_small_job(RemoteBackend::serves(command_, context_));
+    if (const auto& node_folder = admission_.queue().folder(); node_folder && !leftovers)
+      leftovers.emplace(*node_folder, Words{scratch});
     waited_to_plan_ += std::chrono::duration_cast<Milliseconds>(Clock::now() - start);
     return lease ? Error::success() : fail("bridle was interrupted");
   };
@@ -78,8 +82,7 @@ Error Compile::make_the_plan(const RunOptions& options) {
                                                 lister, wait_for_room);
                         },
                         [&] { drop_error(wait_for_room()); }};
-  Expected<Plan> plan =
-      make_plan(command_, context_, scratch_path_for(context_, options.temporary_folder), tools);
+  Expected<Plan> plan = make_plan(command_, context_, scratch, tools);
   if (std::exchange(lease, nullptr)) admission_.settle(0, true);
   plan_ = std::make_unique<const Plan>(TRY(std::move(plan)));
   return Error::success();

@@ -42,12 +42,12 @@ Expected<Outcome> Runner::run(const Command& command, const Context& context, co
 }
 
 Expected<int> run_plainly(const Graph& graph, const Environment& environment, Signals& signals) {
-  const Workspace workspace(graph);
+  Workspace workspace(graph);
   TRY(workspace.prepare());
   for (const Step& step : graph.steps) {
-    const std::unique_ptr<Child> child =
-        TRY(SpawnedChild::start(step.command, graph.environment_from(environment, workspace.exists()),
-                                {.signal_mask = &signals.original_mask()}, Streams::as_given));
+    const std::unique_ptr<Child> child = TRY(
+        SpawnedChild::start(step.command, graph.environment_from(environment, workspace.has_scratch_folder()),
+                            {.signal_mask = &signals.original_mask()}, Streams::as_given));
     for (bool has_passed_on = false; !child->update();) {
       wait_for_news(child.get(), &signals, std::chrono::seconds(1));
       if (signals.take().suspend) Signals::suspend_self();

@@ -151,7 +151,7 @@ const std::array keys{
         set_path<&Settings::base_dir>},
     Key{"snapshots", "true", "parse shared headers once, in a parked compiler: true, false",
         set_switch<&Settings::snapshots>},
-    Key{"snapshot_seconds", "120", "how long a parked compiler may be idle",
+    Key{"snapshot_seconds", "(with the build)", "how long a parked compiler stays after its last use",
         [](Settings& settings, StringRef value, Folder) {
           return assign(settings.snapshot_seconds, parse_count(value));
         }},

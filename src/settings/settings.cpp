@@ -132,8 +132,9 @@ bool turns_bridle_off(StringRef disable) {
 std::optional<std::string> find_project_file(std::string folder, Words& warnings) {
   for (; !folder.empty(); folder = folder_of(folder)) {
     std::string path = (folder == "/" ? "" : folder) + "/bridle.toml";
-    struct stat status{};
-    if (::stat(path.c_str(), &status) != 0) continue;
+    const std::optional<struct stat> found = status_of(path);
+    if (!found) continue;
+    const struct stat& status = *found;
     // Many systems give each user a group of their own, and a umask that lets that group write.
     const bool group_is_own =
         status.st_gid == status.st_uid && status.st_gid == ::getegid() && status.st_uid != 0;

@@ -49,7 +49,8 @@ struct Settings {
   Words stage_cache_shared;
   std::string base_dir;
   bool snapshots = true;
-  int snapshot_seconds = 120;
+  /// Without it, snapshots end with the build.
+  std::optional<int> snapshot_seconds;
   std::string log;
   RemoteSettings remote;
   /// Ids of quirks and remedies that are turned off, as globs.

@@ -10,13 +10,18 @@
 #include "snapshot/placeholders.h"
 #include "system/console.h"
 #include "system/files.h"
+#include "system/packing.h"
 
 namespace bridle {
 namespace {
 
-Expected<Descriptor> socket_in(const std::string& folder, int (*attach)(int, const sockaddr*, socklen_t)) {
+/// A snapshot that does nothing for this long, while a stage needs it, is given up.
+constexpr Milliseconds longest_standstill = std::chrono::seconds(2);
+
+Expected<Descriptor> socket_in(const std::string& folder, int flags,
+                               int (*attach)(int, const sockaddr*, socklen_t)) {
   const Descriptor place(::open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
-  Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+  Descriptor socket(::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0));
   sockaddr_un address{AF_UNIX};
   llvm::copy(format("/proc/self/fd/{0}/{1}", place.get(), snapshot_socket), address.sun_path);
   if (!place || !socket ||
@@ -40,7 +45,7 @@ bool send_descriptors(int socket, const std::array<int, 4>& descriptors) {
 }  // namespace
 
 Expected<Descriptor> listen_in(const std::string& folder) {
-  Descriptor socket = TRY(socket_in(folder, ::bind));
+  Descriptor socket = TRY(socket_in(folder, 0, ::bind));
   if (::listen(socket.get(), SOMAXCONN) != 0)
     return fail("cannot listen in {0}: {1}", folder, std::strerror(errno));
   return socket;
@@ -48,13 +53,15 @@ Expected<Descriptor> listen_in(const std::string& folder) {
 
 Expected<std::unique_ptr<ForkedStage>> ForkedStage::connect(Request request, Streams streams) {
   auto stage = std::make_unique<ForkedStage>();
-  stage->socket_ = TRY(socket_in(request.folder, ::connect));
+  stage->socket_ = TRY(socket_in(request.folder, SOCK_NONBLOCK, ::connect));
   stage->streams_ = TRY(stage->open_streams(streams));
   stage->request_ = std::move(request);
   return stage;
 }
 
-void ForkedStage::adopt_keeper(std::unique_ptr<SpawnedChild> keeper, Descriptor lifeline) {
+void ForkedStage::adopt_keeper(std::unique_ptr<SpawnedChild> keeper, Descriptor lifeline,
+                               std::unique_ptr<LeftoverList> leftovers) {
+  leftovers_ = std::move(leftovers);
   keeper_ = std::move(keeper);
   lifeline_ = std::move(lifeline);
 }
@@ -85,11 +92,25 @@ void ForkedStage::send(int signal) {
   ::shutdown(news(), SHUT_RDWR);
 }
 
+std::uint32_t ForkedStage::snapshot() const { return snapshot_id(request_.folder); }
+
+// While the stage itself lives, it may take any time. Before and after, the parked compiler must answer.
+bool ForkedStage::is_stuck() {
+  const Clock::time_point now = Clock::now();
+  if (now - last_progress_ < longest_standstill / 4) return false;
+  const ProcessFacts compiler =
+      facts_of(static_cast<pid_t>(number_in(read_start(request_.folder + "/" + snapshot_process))));
+  const bool stage_lives = forked_ && facts_of(forked_->number()).is_alive();
+  if (stage_lives || compiler.is_runnable() || compiler.cpu_ticks != compiler_ticks_) last_progress_ = now;
+  compiler_ticks_ = compiler.cpu_ticks;
+  return now - last_progress_ > longest_standstill;
+}
+
 Error ForkedStage::request_fork() {
   const std::string record = request_.folder + "/" + snapshot_record;
   const Record read = read_record(record, request_.command, request_.environment);
   if (Error stale = Inspector(request_.environment, nullptr).seal(read.inputs).takeError()) {
-    remove_snapshot(request_.folder);
+    remove_tree(request_.folder);
     return stale;
   }
   if (!read.gap.empty() || !read.written.empty() || !read.appended.empty() ||
@@ -126,7 +147,12 @@ ProcessEnd ForkedStage::abandon(std::string reason) {
 std::optional<ProcessEnd> ForkedStage::check_for_end() {
   for (ParkReply reply{};;) {
     const ssize_t size = ::recv(news(), &reply, sizeof reply, MSG_DONTWAIT);
-    if (size < 0 && errno == EAGAIN) return std::nullopt;
+    if (size < 0 && errno == EAGAIN) {
+      if (!is_stuck()) return std::nullopt;
+      remove_tree(request_.folder);
+      return abandon("its snapshot does not answer");
+    }
+    last_progress_ = Clock::now();
     if (size != sizeof reply) {
       if (lifeline_) request_.give_up();
       return abandon(lifeline_ ? "the compiler ended before it could be parked" : "its snapshot has ended");

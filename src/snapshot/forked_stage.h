@@ -1,6 +1,7 @@
 #pragma once
 
 #include "system/child.h"
+#include "system/leftovers.h"
 
 namespace bridle {
 
@@ -23,12 +24,18 @@ class ForkedStage : public Child {
 
   static Expected<std::unique_ptr<ForkedStage>> connect(Request request, Streams streams);
   /// For a snapshot that this compile has begun: `keeper` leads its processes, and `lifeline` is its input.
-  void adopt_keeper(std::unique_ptr<SpawnedChild> keeper, Descriptor lifeline);
+  /// `leftovers` lists its folder until the keeper does.
+  void adopt_keeper(std::unique_ptr<SpawnedChild> keeper, Descriptor lifeline,
+                    std::unique_ptr<LeftoverList> leftovers);
   ForkedStage() = default;
   ~ForkedStage() override;
 
   void send(int signal) override;
   std::optional<ProcessId> process() const override;
+
+  std::uint32_t snapshot() const;
+  /// It has not begun, and will compute as soon as the compiler is parked.
+  bool waits_for_fork() const { return !forked_ && !has_ended(); }
 
   /// After its end: why the result cannot be trusted, so that the stage must run plainly. Empty where it can.
   std::string doubt(const Words& outputs) const;
@@ -36,6 +43,7 @@ class ForkedStage : public Child {
  private:
   std::optional<ProcessEnd> check_for_end() override;
   int news() const override { return socket_.get(); }
+  bool is_stuck();
   Error request_fork();
   ProcessEnd abandon(std::string reason);
 
@@ -44,8 +52,12 @@ class ForkedStage : public Child {
   std::array<Descriptor, 2> streams_;
   std::unique_ptr<SpawnedChild> keeper_;
   Descriptor lifeline_;
+  std::unique_ptr<LeftoverList> leftovers_;
   /// From the fork until the parked compiler reports its end.
   std::optional<ProcessId> forked_;
+  /// When the parked compiler or the stage was last seen to get on, and the compiler's time then.
+  Clock::time_point last_progress_ = Clock::now();
+  std::int64_t compiler_ticks_ = 0;
   int stopped_by_ = 0;
   std::string trouble_;
 };

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/resource.h>
 
+#include <llvm/ADT/ScopeExit.h>
 #include <thread>
 
 #include "observe/inspector.h"
@@ -19,6 +20,7 @@
 #include "system/files.h"
 #include "system/log.h"
 #include "system/packing.h"
+#include "toolchain/build_folder.h"
 
 namespace bridle {
 namespace {
@@ -29,7 +31,10 @@ constexpr Bytes sightings_size = 4 * mebibyte;
 /// clang's source is mapped with this much room after the shared text: a whole number of pages.
 constexpr Bytes largest_source = mebibyte;
 
-std::string snapshots_folder(const StateFolders& state) { return state.node + "/snapshots"; }
+/// How long a snapshot may be idle within a build.
+constexpr int idle_seconds_in_build = 120;
+
+std::string snapshots_folder(const std::string& node_folder) { return node_folder + "/snapshots"; }
 
 // All that a forked process inherits, and that another call may have set otherwise.
 std::string circumstances(const Environment& environment, Streams streams) {
@@ -57,27 +62,29 @@ std::string circumstances(const Environment& environment, Streams streams) {
 /// The snapshots and the sightings that concern one step's text.
 class SnapshotChooser {
  public:
-  SnapshotChooser(const std::string& folder, const SharedText& text, int idle_seconds, size_t least_offset)
+  SnapshotChooser(const std::string& folder, const SharedText& text, const ProcessFacts& build,
+                  int idle_seconds, size_t least_offset)
       : folder_(folder), sightings_(folder + ".seen", sightings_size) {
     const std::int64_t now = ledger_time();
+    const Words snapshots = find_paths(escape_glob(folder) + "/*");
     for (const Stop& stop : text.stops()) {
       if (stop.offset < least_offset) continue;
-      // How many compiles have had the text so lately that a snapshot would still be there, and when.
-      const std::string sighting = sightings_.get(stop.digest).value_or("");
-      const auto [count, time] = StringRef(sighting).split(' ');
-      const std::int64_t earlier = now - number_in(time) <= 1000LL * idle_seconds ? number_in(count) : 0;
+      const std::int64_t earlier =
+          count_recent(sightings_.get(stop.digest).value_or(""), now - (1000LL * idle_seconds));
       if (earlier < 0) break;
-      sightings_.set(stop.digest, format("{0} {1}", earlier + 1, now));
+      sightings_.set(stop.digest, format("{0} {1} {2}", earlier + 1, now, build.id));
       if (earlier > 0) seen_once = &stop;
       if (earlier > 1) seen_twice = &stop;
-      for (std::string& found : find_paths(escape_glob(folder) + "/" + stop.digest + "/*"))
-        parked = &stop, parked_folder_ = std::move(found);
+      const auto found =
+          llvm::find_if(snapshots, [&](const std::string& path) { return path.ends_with(stop.digest); });
+      if (found == snapshots.end()) continue;
+      parked = &stop;
+      parked_folder_ = *found;
     }
   }
 
   std::string folder_of_snapshot(const Stop& stop) const {
-    return &stop == parked ? parked_folder_
-                           : format("{0}/{1}/{2}-{3}", folder_, stop.digest, ::getpid(), ledger_time());
+    return &stop == parked ? parked_folder_ : fresh_scratch_path(folder_) + "-" + stop.digest;
   }
 
   /// A second snapshot parses all that the first has again, so it must promise more.
@@ -94,7 +101,7 @@ class SnapshotChooser {
   std::function<void()> giving_up(const Stop& stop, const std::string& folder) const {
     return [table = folder_ + ".seen", folder, digest = stop.digest] {
       SharedTable(table, sightings_size).set(digest, format("-1 {0}", ledger_time()));
-      remove_snapshot(folder);
+      remove_tree(folder);
     };
   }
 
@@ -103,6 +110,17 @@ class SnapshotChooser {
   const Stop* seen_twice = nullptr;
 
  private:
+  /// A sighting is "COUNT TIME BUILD". It counts if a snapshot made for that compile would still be there.
+  std::int64_t count_recent(StringRef sighting, std::int64_t since) {
+    const auto [count, rest] = sighting.split(' ');
+    const auto [time, build] = rest.split(' ');
+    if (number_in(time) < since) return 0;
+    const auto id = static_cast<pid_t>(number_in(build));
+    if (id != 0 && !builds_alive_.contains(id)) builds_alive_[id] = facts_of(id).is_alive();
+    return id == 0 || builds_alive_[id] ? number_in(count) : 0;
+  }
+
+  std::map<pid_t, bool> builds_alive_;
   std::string folder_;
   std::string parked_folder_;
   SharedTable sightings_;
@@ -113,11 +131,13 @@ struct Keeper {
   Descriptor lifeline;
 };
 
-Expected<Keeper> start_keeper(const std::string& folder, const Step& step, const GenericCommand& generic,
-                              StringRef text, const Context& context, const Environment& environment,
+/// `orders` has its folders and its lifetime already.
+Expected<Keeper> start_keeper(KeeperOrders orders, const Step& step, const GenericCommand& generic,
+                              StringRef text, int idle_seconds, const Environment& environment,
                               Streams streams) {
   const bool is_mapped = step.is(StageKind::clang_pass);
-  make_folders(folder);
+  const std::string& folder = orders.folder;
+  Keeper keeper;
   TRY(write_file(folder + "/" PARK_TEXT, text));
   if (is_mapped && ::truncate((folder + "/" PARK_TEXT).c_str(), std::ssize(text) + largest_source) != 0)
     return fail("cannot write in {0}", folder);
@@ -125,21 +145,23 @@ Expected<Keeper> start_keeper(const std::string& folder, const Step& step, const
   variables["TMPDIR"] = generic.scratch;
   variables[OBSERVE_PARK_INPUT] = generic.input;
   variables[OBSERVE_PARK] =
-      format("{0} {1} {2} {3}", text.size(), context.settings.snapshot_seconds,
-             static_cast<int>(streams == Streams::coloured), static_cast<int>(is_mapped));
-  Words words{"keep", context.state.node, folder, step.stage->name,
-              format("{0} KiB of shared text", text.size() / kibibyte)};
-  if (is_mapped) words.back() = format("{0} shared lines", text.count('\n'));
-  for (const auto& [name, value] : variables) words.push_back(name + "=" + value.value_or(""));
-  words.emplace_back("--");
-  append(words, generic.command);
+      format("{0} {1} {2} {3}", text.size(), idle_seconds, static_cast<int>(streams == Streams::coloured),
+             static_cast<int>(is_mapped));
+  orders.stage = step.stage->name;
+  orders.name = is_mapped ? format("{0} shared lines", text.count('\n'))
+                          : format("{0} KiB of shared text", text.size() / kibibyte);
+  for (const auto& [name, value] : variables) orders.variables.push_back(name + "=" + value.value_or(""));
+  orders.command = generic.command;
+  Words words{"keep"};
+  append(words, orders.as_words());
 
   const Descriptor listener = TRY(listen_in(folder));
   const Descriptor nothing(::open("/dev/null", O_WRONLY | O_CLOEXEC));
   std::array<int, 2> ends{};
   if (::pipe2(ends.data(), O_CLOEXEC) != 0) return fail("cannot make a pipe: {0}", std::strerror(errno));
   const Descriptor input(ends[0]);
-  Keeper keeper{nullptr, Descriptor(ends[1])};
+  keeper.lifeline = Descriptor(ends[1]);
+  if (!nothing) return fail("cannot open /dev/null");
   sigset_t none;
   ::sigemptyset(&none);
   EnvironmentChanges plain{{"LD_PRELOAD", std::nullopt}};
@@ -170,7 +192,11 @@ Expected<std::unique_ptr<Child>> resume_step(const Context& context, Queue& queu
   const std::string source =
       is_mapped ? input : read_line_marker(file->getBuffer().split('\n').first).value_or(LineMarker{}).file;
   const GenericCommand generic = TRY(GenericCommand::of(graph, step, input, source, rules.name_flags));
+  const ProcessFacts build =
+      context.settings.snapshot_seconds ? ProcessFacts{} : build_process(context.environment);
+  const int idle_seconds = context.settings.snapshot_seconds.value_or(idle_seconds_in_build);
   const std::string seed = Digest()
+                               .add(context.settings.snapshot_seconds ? "" : "ends with its builds")
                                .add_all(generic.command)
                                .add(file_stamp(step.command.front()))
                                .add(circumstances(environment, streams))
@@ -178,21 +204,24 @@ Expected<std::unique_ptr<Child>> resume_step(const Context& context, Queue& queu
   const SharedText text = is_mapped ? SharedText::of_source(file->getBuffer(), seed)
                                     : SharedText::of_preprocessed(file->getBuffer(), generic.source, seed);
 
-  const std::string top = snapshots_folder(context.state);
-  if (!claim_folder(context.state.node) || !exists("/proc/self/fd"))
-    return fail("there is no folder for snapshots, or no /proc");
+  const std::optional<std::string>& node_folder = queue.folder();
+  if (!node_folder || !exists("/proc/self/fd")) return fail("there is no folder for snapshots, or no /proc");
+  if (!context.settings.snapshot_seconds && !build.is_alive())
+    return fail("the build's process cannot be seen");
+  const std::string top = snapshots_folder(*node_folder);
   Descriptor turn;
   for (int round = 0; round < 100 && !turn; ++round)
     turn = take_turn(top + ".lock", seed, [] { return !Signals::is_end_pending(); });
   if (!turn) return fail("another compile is stuck while it looks for a snapshot");
-  const SnapshotChooser chooser(top, text, context.settings.snapshot_seconds,
-                                is_mapped ? 0 : rules.least_shared_text);
+  const SnapshotChooser chooser(top, text, build, idle_seconds, is_mapped ? 0 : rules.least_shared_text);
   const Stop* fresh = chooser.worth_parking(!is_mapped);
   if (fresh != nullptr && !queue.has_room_to_park(predicted)) fresh = nullptr;
   const Stop* stop = fresh != nullptr ? fresh : chooser.parked;
-  if (stop == nullptr)
-    return fail(chooser.seen_once == nullptr ? "no recent compile began with the same text"
-                                             : "memory is too short for one");
+  if (stop == nullptr && chooser.seen_once != nullptr)
+    return fail("memory or processes are too short for one");
+  if (stop == nullptr && build.id == ::getpid())
+    return fail("the call is no part of a build, and snapshot_seconds is not set");
+  if (stop == nullptr) return fail("no recent compile began with the same text");
 
   const std::string folder = chooser.folder_of_snapshot(*stop);
   ForkedStage::Request request{
@@ -200,15 +229,25 @@ Expected<std::unique_ptr<Child>> resume_step(const Context& context, Queue& queu
       is_mapped, chooser.giving_up(*stop, folder)};
   if (!is_mapped) TRY(write_file(request.input, text.through(*stop)));
   Keeper keeper;
+  // What a failed start or a killed keeper has left must not be found again.
+  auto remove_folder = llvm::make_scope_exit([&] { remove_tree(folder); });
+  std::unique_ptr<LeftoverList> leftovers;
+  if (fresh != nullptr) {
+    leftovers = std::make_unique<LeftoverList>(*node_folder, Words{folder});
+    make_folders(folder);
+  }
+  if (build.id != 0) TRY(join_snapshot(folder, build, context.environment.get(tally_variable)));
   if (fresh != nullptr)
-    keeper = TRY(start_keeper(folder, step, generic, text.before(*stop), context, environment, streams));
-  auto stage = ForkedStage::connect(std::move(request), streams);
-  // Its processes have been killed.
-  if (!stage) return remove_snapshot(folder), stage.takeError();
-  if (keeper.process) (*stage)->adopt_keeper(std::move(keeper.process), std::move(keeper.lifeline));
+    keeper =
+        TRY(start_keeper({.node_folder = *node_folder, .folder = folder, .ends_with_builds = build.id != 0},
+                         step, generic, text.before(*stop), idle_seconds, environment, streams));
+  std::unique_ptr<ForkedStage> stage = TRY(ForkedStage::connect(std::move(request), streams));
+  remove_folder.release();
+  if (keeper.process)
+    stage->adopt_keeper(std::move(keeper.process), std::move(keeper.lifeline), std::move(leftovers));
   log_line("snapshot: {0} {1} after {2} bytes", step.label(), fresh != nullptr ? "is parked" : "continues",
            stop->offset);
-  return std::unique_ptr<Child>(std::move(*stage));
+  return std::unique_ptr<Child>(std::move(stage));
 }
 
 }  // namespace
@@ -223,20 +262,21 @@ std::unique_ptr<Child> Snapshots::resume(const Graph& graph, const Step& step, c
   return nullptr;
 }
 
-size_t end_snapshots(const StateFolders& state, Queue& queue) {
+size_t end_snapshots(Queue& queue) {
+  const std::optional<std::string>& node_folder = queue.folder();
+  if (!node_folder) return 0;
   const auto parked_slots = [&] {
-    const Queue::View view = queue.read();
     std::vector<size_t> slots;
-    for (const auto& [job, slot] : llvm::zip(view.jobs, view.slots)) {
-      if (job.is_parked) slots.push_back(slot);
+    for (const Ledger::Row& row : queue.ledger().read_all()) {
+      if (row.entry.job.is_parked && queue.ledger().holder(row.slot)) slots.push_back(row.slot);
     }
     return slots;
   };
   const std::vector<size_t> slots = parked_slots();
   for (const size_t slot : slots) queue.end_snapshot(slot);
-  // Those of other Slurm jobs are in other ledgers, and end when they miss their folders.
-  remove_tree(snapshots_folder(state));
-  ::unlink((snapshots_folder(state) + ".seen").c_str());
+  // Those in other containers cannot be signalled, and end when they miss their folders.
+  remove_tree(snapshots_folder(*node_folder));
+  ::unlink((snapshots_folder(*node_folder) + ".seen").c_str());
   for (int round = 0; round < 200 && !parked_slots().empty(); ++round)
     std::this_thread::sleep_for(Milliseconds(10));
   return slots.size();

@@ -25,6 +25,6 @@ class Snapshots {
 };
 
 /// Ends this user's snapshots on this node, and returns how many there were.
-size_t end_snapshots(const StateFolders& state, Queue& queue);
+size_t end_snapshots(Queue& queue);
 
 }  // namespace bridle

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstring>
 
+#include "system/faults.h"
 #include "system/readiness.h"
 
 namespace bridle {
@@ -32,17 +33,20 @@ bool open_terminal_like_stderr(std::array<int, 2>& ends) {
   return ::openpty(ends.data(), &ends[1], nullptr, &modes, &size) == 0;
 }
 
+Error no_pipe() {
+  note_if_fault("what a compiler prints");
+  return fail("cannot make a pipe: {0}", std::strerror(errno));
+}
+
 Expected<Channel> open_channel(bool is_terminal) {
   std::array<int, 2> ends{};
   const bool has_terminal = is_terminal && open_terminal_like_stderr(ends);
-  if (!has_terminal && ::pipe2(ends.data(), O_CLOEXEC) != 0)
-    return fail("cannot make a pipe: {0}", std::strerror(errno));
+  if (!has_terminal && ::pipe2(ends.data(), O_CLOEXEC) != 0) return no_pipe();
   Channel channel{.reader = Descriptor(ends[0]), .writer = Descriptor(ends[1])};
   if (has_terminal) {
     for (const int end : ends) ::fcntl(end, F_SETFD, FD_CLOEXEC);
   }
-  if (::fcntl(channel.reader.get(), F_SETFL, O_NONBLOCK) != 0)
-    return fail("cannot make a pipe: {0}", std::strerror(errno));
+  if (::fcntl(channel.reader.get(), F_SETFL, O_NONBLOCK) != 0) return no_pipe();
   return channel;
 }
 
@@ -57,7 +61,11 @@ void drain(Descriptor& reader, Spool& spool) {
     }
     if (count < 0 && (errno == EAGAIN || errno == EINTR)) return;
     // A terminal ends with an error where a pipe would end with nothing.
-    if (count < 0 && ::isatty(reader.get()) == 0) spool.mark_cut_short();
+    if (const int problem = errno; count < 0 && ::isatty(reader.get()) == 0) {
+      errno = problem;
+      note_if_fault("what a compiler prints");
+      spool.mark_cut_short();
+    }
     reader.close();
   }
 }

@@ -9,12 +9,15 @@
 #include <llvm/Support/xxhash.h>
 #include <sys/stat.h>
 
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <array>
 #include <cstring>
 
 #include "preload/protocol.h"
 #include "system/console.h"
 #include "system/descriptor.h"
+#include "system/faults.h"
 
 namespace bridle {
 namespace fs = llvm::sys::fs;
@@ -22,17 +25,27 @@ namespace {
 
 bool read_up_to(const std::string& path, Bytes limit, std::string& text) {
   const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return false;
+  if (!file) {
+    note_if_fault(path);
+    return false;
+  }
   if (struct stat status{}; ::fstat(file.get(), &status) == 0)
     text.reserve(std::min<Bytes>(status.st_size, limit));
   std::array<char, 16 * kibibyte> block;
   while (std::ssize(text) < limit) {
     const ssize_t count =
         ::read(file.get(), block.data(), std::min(std::ssize(block), limit - std::ssize(text)));
+    if (count < 0) note_if_fault(path);
     if (count <= 0) return count == 0;
     text.append(block.data(), count);
   }
   return true;
+}
+
+Error write_with(int flags, const std::string& path, StringRef contents) {
+  Descriptor file(::open(path.c_str(), O_WRONLY | O_CLOEXEC | flags, 0666));
+  if (file && write_all(file.get(), contents) && file.close()) return Error::success();
+  return fail("cannot write {0}: {1}", path, std::strerror(errno));
 }
 
 std::string draft_beside(const std::string& path) {
@@ -57,16 +70,17 @@ std::string read_start(const std::string& path, Bytes limit) {
 }
 
 Expected<std::unique_ptr<llvm::MemoryBuffer>> map_file(const std::string& path) {
-  if (exists(path) && !is_regular_file(path)) return fail("{0} is not a regular file", path);
+  if (const auto status = status_of(path); status && !S_ISREG(status->st_mode))
+    return fail("{0} is not a regular file", path);
   auto file = llvm::MemoryBuffer::getFile(path, false, false);
-  if (!file) return fail("cannot read {0}: {1}", path, file.getError().message());
-  return std::move(*file);
+  if (file) return std::move(*file);
+  errno = file.getError().value();
+  note_if_fault(path);
+  return fail("cannot read {0}: {1}", path, file.getError().message());
 }
 
 Error write_file(const std::string& path, StringRef contents) {
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666));
-  if (file && write_all(file.get(), contents)) return Error::success();
-  return fail("cannot write {0}: {1}", path, std::strerror(errno));
+  return write_with(O_CREAT | O_TRUNC, path, contents);
 }
 
 Error replace_file(const std::string& path, StringRef contents) {
@@ -85,9 +99,7 @@ Error replace_file(const std::string& path, StringRef contents) {
 }
 
 Error append_to_file(const std::string& path, StringRef contents) {
-  const Descriptor file(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
-  if (file && write_all(file.get(), contents)) return Error::success();
-  return fail("cannot write {0}: {1}", path, std::strerror(errno));
+  return write_with(O_APPEND, path, contents);
 }
 
 void make_folders(const std::string& path) {
@@ -116,14 +128,47 @@ void keep_newest(const std::string& folder, size_t count, const std::string& own
   }
 }
 
-bool exists(const std::string& path) { return fs::exists(path); }
-bool is_folder(const std::string& path) { return fs::is_directory(path); }
-bool is_regular_file(const std::string& path) { return fs::is_regular_file(path); }
-bool is_same_file(const std::string& one, const std::string& other) { return fs::equivalent(one, other); }
+std::optional<struct stat> status_of(const std::string& path) {
+  struct stat status{};
+  if (::stat(path.c_str(), &status) == 0) return status;
+  note_if_fault(path);
+  return std::nullopt;
+}
+
+std::optional<struct stat> status_of_link(const std::string& path) {
+  struct stat status{};
+  if (::lstat(path.c_str(), &status) == 0) return status;
+  note_if_fault(path);
+  return std::nullopt;
+}
+
+bool exists(const std::string& path) { return status_of(path).has_value(); }
+
+bool is_folder(const std::string& path) {
+  const auto status = status_of(path);
+  return status && S_ISDIR(status->st_mode);
+}
+
+bool is_regular_file(const std::string& path) {
+  const auto status = status_of(path);
+  return status && S_ISREG(status->st_mode);
+}
+
+bool is_same_file(const std::string& one, const std::string& other) {
+  const auto first = status_of(one);
+  const auto second = first ? status_of(other) : std::nullopt;
+  return second && first->st_dev == second->st_dev && first->st_ino == second->st_ino;
+}
+
+bool is_file_system_in_memory(const std::string& path) {
+  struct statfs status{};
+  return ::statfs(path.c_str(), &status) == 0 &&
+         (status.f_type == TMPFS_MAGIC || status.f_type == RAMFS_MAGIC);
+}
 
 Bytes size_of_file(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 ? status.st_size : 0;
+  const auto status = status_of(path);
+  return status ? status->st_size : 0;
 }
 
 std::string stamp_of(const struct stat& status) {
@@ -135,13 +180,30 @@ std::string stamp_of(const struct stat& status) {
 }
 
 std::string file_stamp(const std::string& path) {
-  struct stat status{};
-  return ::stat(path.c_str(), &status) == 0 ? stamp_of(status) : "";
+  const auto status = status_of(path);
+  return status ? stamp_of(*status) : "";
+}
+
+Expected<Words> names_in(const std::string& folder) {
+  Words names;
+  std::error_code problem;
+  for (fs::directory_iterator entry(folder, problem, false), end; !problem && entry != end;
+       entry.increment(problem))
+    names.push_back(name_of(entry->path()));
+  if (!problem) return names;
+  errno = problem.value();
+  note_if_fault(folder);
+  return llvm::errorCodeToError(problem);
 }
 
 Words find_paths(const std::string& pattern) {
   glob_t found{};
-  ::glob(pattern.c_str(), 0, nullptr, &found);
+  const auto on_error = [](const char* folder, int problem) {
+    errno = problem;
+    note_if_fault(folder);
+    return 0;
+  };
+  ::glob(pattern.c_str(), 0, on_error, &found);
   Words paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   ::globfree(&found);
   return paths;
@@ -149,7 +211,7 @@ Words find_paths(const std::string& pattern) {
 
 std::string absolute_path(StringRef path) {
   llvm::SmallString<256> result(path);
-  std::ignore = fs::make_absolute(result);
+  if (fs::make_absolute(result)) note_if_fault("the working folder");
   std::string plain;
   for (const StringRef part : llvm::split(result, '/')) {
     if (part == "..") {
@@ -164,7 +226,9 @@ std::string absolute_path(StringRef path) {
 
 std::string real_path(const std::string& path) {
   llvm::SmallString<256> result;
-  return fs::real_path(path, result) ? path : result.str().str();
+  if (!fs::real_path(path, result)) return result.str().str();
+  note_if_fault(path);
+  return path;
 }
 
 std::string folder_of(StringRef path) { return llvm::sys::path::parent_path(path).str(); }

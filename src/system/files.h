@@ -30,10 +30,18 @@ void remove_tree(const std::string& path);
 /// `own_folders`, since the user may have unpacked something there.
 void keep_newest(const std::string& folder, size_t count, const std::string& own_folders = "");
 
+// These and the readers above note their faults; see system/faults.h.
+
+/// Nothing where there is no such file.
+std::optional<struct stat> status_of(const std::string& path);
+/// The same of a link itself.
+std::optional<struct stat> status_of_link(const std::string& path);
 bool exists(const std::string& path);
 bool is_folder(const std::string& path);
 bool is_regular_file(const std::string& path);
 bool is_same_file(const std::string& one, const std::string& other);
+
+bool is_file_system_in_memory(const std::string& path);
 
 /// Zero where there is no such file.
 Bytes size_of_file(const std::string& path);
@@ -41,6 +49,9 @@ Bytes size_of_file(const std::string& path);
 /// Changes whenever the file is written or replaced; empty where there is none.
 std::string file_stamp(const std::string& path);
 std::string stamp_of(const struct stat& status);
+
+/// The names in a folder, in no order.
+Expected<Words> names_in(const std::string& folder);
 
 /// The paths that a shell pattern matches, sorted.
 Words find_paths(const std::string& pattern);

@@ -71,6 +71,11 @@ Expected<std::string> decompress(StringRef frame) {
   return bytes;
 }
 
+Bytes decompressed_size(StringRef frame) {
+  const auto size = ZSTD_getFrameContentSize(frame.data(), frame.size());
+  return size >= ZSTD_CONTENTSIZE_ERROR ? 0 : static_cast<Bytes>(size);
+}
+
 std::int64_t number_in(StringRef text) {
   std::int64_t number = 0;
   return text.getAsInteger(10, number) ? 0 : number;

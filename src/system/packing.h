@@ -14,6 +14,8 @@ Expected<Words> unpack_words(StringRef packed);
 /// One zstd frame.
 std::string compress(StringRef bytes);
 Expected<std::string> decompress(StringRef frame);
+/// Zero for what is no frame.
+Bytes decompressed_size(StringRef frame);
 
 /// Zero for a text that is no number.
 std::int64_t number_in(StringRef text);

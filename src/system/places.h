@@ -4,15 +4,23 @@
 
 namespace bridle {
 
+/// In the node's folder, with this much space set aside, so that it works on after the disk has filled up.
+inline constexpr const char* ledger_name = "ledger-v4";
+inline constexpr Bytes reserved_for_ledger = 20 * kibibyte;
+
 /// Where bridle writes for itself. A folder need not exist yet, nor be writable.
 struct StateFolders {
-  /// What concerns this node alone and may vanish: the ledger of leases.
-  std::string node;
+  /// For `node`, best first. The first may be the user's choice.
+  Words node_candidates;
+  bool has_chosen_node = false;
   /// What can be found out again: answers to probes.
   std::string cache;
   /// What was learnt: memory history, the journal, cures, logs and reproducers.
   std::string lasting;
 
+  /// For what concerns this node alone and may vanish. It is this user's own, and has room for the ledger.
+  /// Nothing where no candidate has.
+  std::optional<std::string> node() const;
   /// Holds the headers that stand for nvcc where a file skips it.
   std::string preludes() const { return cache + "/preludes"; }
 };

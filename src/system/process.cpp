@@ -25,6 +25,7 @@ namespace boost_process = boost::process::v1;
 namespace boost_process = boost::process;
 #endif
 
+#include "system/faults.h"
 #include "system/log.h"
 #include "system/process_limits.h"
 #include "system/signals.h"
@@ -145,7 +146,7 @@ void ForkRefused::log(llvm::raw_ostream& stream) const {
     stream << std::strerror(reason_);
     return;
   }
-  const std::string limits = ProcessLimits(Cgroups("")).describe();
+  const std::string limits = ProcessLimits(Cgroups("").hierarchy_of("pids").folders).describe();
   stream << "the limit on processes is reached (" << (limits.empty() ? "see ulimit -u" : limits)
          << "); end some of yours, or lower -j";
 }
@@ -164,6 +165,8 @@ Expected<StartedProcess> StartedProcess::spawn(const Words& command, const Envir
     const int reason = setup_problem != 0 ? setup_problem : problem.code().value();
     if (reason == ENOEXEC && command.front() != shell)
       return spawn(through_shell(command), environment, options);
+    errno = reason;
+    note_if_fault(command.front());
     return fail("cannot run {0}: {1}", command.front(), std::strerror(reason));
   }
 }
@@ -200,6 +203,7 @@ std::optional<ProcessEnd> StartedProcess::check_for_end() {
   // Only the system call itself gives the usage of a child that is not reaped.
   if (::syscall(SYS_waitid, P_PID, id_.number(), &news, WEXITED | WNOHANG | WNOWAIT, &usage) != 0) {
     if (errno == EINTR) return std::nullopt;
+    note_if_fault("the status of a child");
     // Once it is no child of this process, its id may be another's.
     if (errno == ECHILD) release();
     send(SIGKILL);

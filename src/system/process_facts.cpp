@@ -44,6 +44,11 @@ ProcessFacts facts_of(pid_t process) {
   return parse_process_facts(read_start(format("/proc/{0}/stat", process)));
 }
 
+bool is_still_alive(const ProcessFacts& earlier) {
+  const ProcessFacts now = facts_of(earlier.id);
+  return now.is_alive() && now.started == earlier.started;
+}
+
 std::vector<pid_t> all_process_ids() {
   std::vector<pid_t> ids;
   for (const std::string& path : find_paths("/proc/[0-9]*"))

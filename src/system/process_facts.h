@@ -33,6 +33,9 @@ struct ProcessFacts {
 ProcessFacts parse_process_facts(StringRef stat);
 ProcessFacts facts_of(pid_t process);
 
+/// Whether that very process has not ended, though its id may have come to name another.
+bool is_still_alive(const ProcessFacts& earlier);
+
 /// Of every process that /proc shows.
 std::vector<pid_t> all_process_ids();
 

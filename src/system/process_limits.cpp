@@ -17,12 +17,12 @@ std::int64_t tasks_on_node() {
 
 }  // namespace
 
-ProcessLimits::ProcessLimits(const Cgroups& cgroups) {
+ProcessLimits::ProcessLimits(const Words& group_folders) {
   // The kernel does not hold root to this limit.
   rlimit limit{};
   if (::getuid() != 0 && ::getrlimit(RLIMIT_NPROC, &limit) == 0)
     user_limit_ = static_cast<std::int64_t>(std::min<rlim_t>(limit.rlim_cur, unlimited));
-  for (const std::string& folder : cgroups.hierarchy_of("pids").folders) {
+  for (const std::string& folder : group_folders) {
     const std::int64_t most = number_in_file(folder + "/pids.max");
     if (most > 0) groups_.push_back({.folder = folder, .most = most});
   }

@@ -11,8 +11,8 @@ class ProcessLimits {
  public:
   static constexpr int unlimited = 1 << 30;
 
-  ProcessLimits() = default;
-  explicit ProcessLimits(const Cgroups& cgroups);
+  /// With the folders of this process's groups for the controller "pids".
+  explicit ProcessLimits(const Words& group_folders = {});
 
   /// How many more could start now. Above `enough`, the answer may be too low.
   int room(int enough) const;

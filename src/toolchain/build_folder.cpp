@@ -1,6 +1,9 @@
 #include "toolchain/build_folder.h"
 
+#include <unistd.h>
+
 #include "system/files.h"
+#include "system/packing.h"
 #include "system/places.h"
 #include "system/process_facts.h"
 #include "system/toml.h"
@@ -8,7 +11,7 @@
 namespace bridle {
 namespace {
 
-constexpr size_t deepest_build = 16;
+constexpr size_t deepest_build = 64;
 
 Words build_list(StringRef key) { return TableReader(*builtin_file("builds.toml"), "").texts(key); }
 
@@ -50,6 +53,17 @@ std::string build_run_identity() {
   const ProcessFacts tool =
       outermost_among(callers, names).value_or(callers.empty() ? ProcessFacts{} : callers.front());
   return format("{0} {1} {2} {3}", host_name(), tool.name, tool.id, tool.started);
+}
+
+ProcessFacts build_process(const Environment& environment) {
+  std::vector<ProcessFacts> chain = ancestors(deepest_build);
+  chain.insert(chain.begin(), facts_of(::getpid()));
+  if (environment.has(run_process_variable)) {
+    const auto command =
+        std::ranges::find(chain, number_in(environment.get(run_process_variable)), &ProcessFacts::parent);
+    if (command != chain.end()) return *command;
+  }
+  return outermost_among(chain, build_list("builders")).value_or(chain.front());
 }
 
 bool is_configure_check(const Command& command) {

@@ -2,6 +2,8 @@
 
 #include "parse/command.h"
 #include "system/basics.h"
+#include "system/environment.h"
+#include "system/process_facts.h"
 
 namespace bridle {
 
@@ -22,6 +24,13 @@ std::string build_folder();
 /// Tells one run of a build from any other: the outermost make or ninja above this process, or else the shell
 /// or script that called bridle.
 std::string build_run_identity();
+
+/// Holds the process id of `bridle run`.
+inline constexpr const char* run_process_variable = "BRIDLE_RUN_PROCESS";
+
+/// The process with which the build ends: the command of `bridle run`, or else the outermost make or ninja,
+/// or else this call itself.
+ProcessFacts build_process(const Environment& environment);
 
 /// Whether the command is one by which a configure step tests the compiler, and which may fail on purpose.
 bool is_configure_check(const Command& command);

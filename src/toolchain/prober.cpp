@@ -7,6 +7,7 @@
 #include "parse/words.h"
 #include "system/byte_lock.h"
 #include "system/child.h"
+#include "system/faults.h"
 #include "system/files.h"
 #include "system/log.h"
 #include "system/packing.h"
@@ -33,6 +34,7 @@ Environment for_probe(const Environment& environment, const EnvironmentChanges& 
 }  // namespace
 
 std::optional<Words> Prober::load(const std::string& key) const {
+  const FaultWatch own_state;
   const std::string stored = read_start(folder_ + "/" + short_hash(key), max_answer);
   std::optional<Words> fields = stored.empty() ? std::nullopt : if_possible(unpack_words(stored));
   return fields && fields->size() == 3 && fields->back() == key ? fields : std::nullopt;
@@ -40,6 +42,7 @@ std::optional<Words> Prober::load(const std::string& key) const {
 
 // The fields are the answer, and the observations on which it rests.
 void Prober::keep(const std::string& key, Words fields) const {
+  const FaultWatch own_state;
   fields.push_back(key);
   drop_error(replace_file(folder_ + "/" + short_hash(key), pack_words(fields)));
   keep_newest(folder_, max_answers);
@@ -100,6 +103,7 @@ Expected<std::string> Prober::observe(const Words& command, const EnvironmentCha
   std::string found = TRY(fresh_answer(command, observed));
 
   const Environment environment = for_probe(environment_, changes);
+  const FaultWatch own_state;
   Record record = read_record(scratch + "/record", command, environment);
   // What a program that cannot be observed says of itself lasts as long as its file.
   if (!can_observe(command.front()))
@@ -110,7 +114,7 @@ Expected<std::string> Prober::observe(const Words& command, const EnvironmentCha
   });
   const auto inputs =
       record.gap.empty() ? if_possible(Inspector(environment, nullptr).seal(record.inputs)) : std::nullopt;
-  if (!inputs) return found;
+  if (!inputs || !succeeds(own_state.check())) return found;
   const bool reads_all = std::ranges::count(*inputs, Observation::Kind::environment, &Observation::kind) > 0;
   keep(reads_all ? key + digest_of_environment(environment) : key, {found, pack_observations(*inputs)});
   return found;

@@ -79,13 +79,13 @@ test_run_reaches_make_by_any_path_and_counts_cures() {
     says '^bridle: 1 compile \(1 failed\), no cure'
 }
 
-test_run_reaches_hipcc_and_clang_only_for_gpu_code() {
+test_under_run_quirks_reach_hipcc_and_clang_only_for_gpu_code() {
     need hipcc clang++-15; ruled_sources
     counts '1 compile,' hipcc --offload-arch=gfx90a -c k.cpp
     echo '"-x" "hip" -nogpulib -nogpuinc -c k.cpp' >flags
     counts '1 compile,' clang++-15 @flags
     fails bridle run clang++-15 -c k.cpp
-    says 'not through bridle'; says '^bridle: no compile'
+    says 'not through bridle'; says '^bridle: 1 compile \(1 failed\)'
 }
 
 test_run_reaches_a_static_caller_from_a_prefix_with_blanks_and_colons() {

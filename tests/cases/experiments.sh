@@ -241,7 +241,7 @@ test_a_host_compile_that_uses_a_toolkit_is_reached_and_not_changed() {
     printf '[[quirk]]\nid = "mine"\nadd = ["-DRULED"]\n' >bridle.toml
     printf '#include <cuda_runtime.h>\n#ifdef RULED\n#error\n#endif\nint f();\n' >a.cpp; echo 'int g();' >plain.cpp
     for _ in 1 2; do passes bridle run -- sh -c "g++ -I$(toolkit_include) -c a.cpp && g++ -c plain.cpp"; done
-    says '^bridle: 1 compile, .*; 1 from the cache$'
+    says '^bridle: 2 compiles, .*; 2 from the cache$'
     g++ -I"$(toolkit_include)" -c a.cpp -o bare.o; cmp a.o bare.o
     echo 'int khz(cudaDeviceProp& p) { return p.clockRate; }' >>a.cpp
     fails bridle run -- g++ -I"$(toolkit_include)" -c a.cpp; says cudaDeviceGetAttribute

@@ -59,3 +59,24 @@ kill -0 $bystander
 END
     AS_USER=${as_user[*]} BRIDLE_SNAPSHOT_SECONDS=20 apart bash inside "${compile[@]}" a.hip
 }
+
+test_snapshots_leave_room_for_a_recursive_build() {
+    for number in {1..12}; do
+        write "d$number/common.h" <<<"int shared$number();"
+        for name in a b; do printf '#include "common.h"\n__attribute__((device)) int %s;\n' $name >"d$number/$name.hip"; done
+    done
+    printf 'all: a.s b.s\n%%.s: %%.hip\n\t%s $@ $<\n' "${compile[*]:0:9}" >rules
+    printf 'all:\n\tfor folder in d*; do $(MAKE) -C $$folder -f ../rules || exit; done\n' >Makefile
+    become_a_new_user
+    apart "${as_user[@]}" prlimit --nproc=24 bridle run -- make -s
+    test "$(find . -name '*.s' | wc -l)" = 24
+}
+
+test_compiles_wait_for_room_under_the_limit() {
+    need nvcc
+    for number in {1..12}; do kernel "k$number.cu"; done
+    printf 'all: $(patsubst %%.cu,%%.o,$(wildcard *.cu))\n%%.o: %%.cu\n\tnvcc -c $<\n' >Makefile
+    become_a_new_user
+    BRIDLE_STAGE_CACHE=off apart "${as_user[@]}" prlimit --nproc=22 bridle run -- make -s -j
+    test "$(find . -name '*.o' | wc -l)" = 12
+}

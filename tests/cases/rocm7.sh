@@ -36,7 +36,7 @@ test_snapshots_of_hipcc_7_are_exact() {
     for number in 1 2 3; do
         printf '#include <hip/hip_runtime.h>\n__global__ void k%s(int* x) { *x = %s; }\n' $number $number >k$number.hip
         hipcc --offload-arch=gfx90a -O2 -c k$number.hip; mv k$number.o bare.o
-        BRIDLE_LOG=$PWD/log bridle hipcc --offload-arch=gfx90a -O2 -c k$number.hip
+        BRIDLE_SNAPSHOT_SECONDS=100 BRIDLE_LOG=$PWD/log bridle hipcc --offload-arch=gfx90a -O2 -c k$number.hip
         cmp k$number.o bare.o
     done
     bridle cache --clear >/dev/null

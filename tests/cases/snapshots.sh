@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Stages continue from parked compilers, which change no result and are good guests. exact.sh compares many more programs.
-export BRIDLE_LOG=$PWD/log BRIDLE_STAGE_CACHE=off
+export BRIDLE_LOG=$PWD/log BRIDLE_STAGE_CACHE=off BRIDLE_SNAPSHOT_SECONDS=100
 
 parked() { bridle status | awk '$2 == "parked" { print $1 }'; }
 has_parked() { test -n "$(parked)"; }

@@ -13,7 +13,7 @@ as_without() {
     for setting in off "${BRIDLE_STAGE_CACHE:-5G}"; do
         rm -f main.o main.d
         status=0
-        BRIDLE_SNAPSHOTS=${setting/[0-9]*/on} BRIDLE_STAGE_CACHE=$setting "$CXX" "$@" -c -o main.o 2>err || status=$?
+        BRIDLE_SNAPSHOT_SECONDS=60 BRIDLE_SNAPSHOTS=${setting/[0-9]*/on} BRIDLE_STAGE_CACHE=$setting "$CXX" "$@" -c -o main.o 2>err || status=$?
         { echo $status; cat err; cat main.o main.d 2>/dev/null || :; } >"result.${setting/[0-9]*/on}"
     done
     cmp result.off result.on

@@ -66,6 +66,7 @@ def main() -> None:
     parser.add_argument("kind", choices=FLAGS)
     parser.add_argument("compiler", nargs=argparse.REMAINDER)
     arguments = parser.parse_args()
+    os.environ["BRIDLE_SNAPSHOT_SECONDS"] = "60"
     dice = random.Random(arguments.seed)
     commands = [[*arguments.compiler, "-c", source, "-o", "out/a.o"] for source in arguments.sources]
     flags: list[str] = []

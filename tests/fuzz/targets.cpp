@@ -135,12 +135,12 @@ void fuzz_history_and_ledger(StringRef bytes) {
 
 void fuzz_journal(StringRef text) {
   put("journal-v1/node", text);
-  read_journal({".", ".", "."}, "/");
+  read_journal({.cache = ".", .lasting = "."}, "/");
 }
 
 void fuzz_cures(StringRef text) {
   put("cured/one.toml", text);
-  for (const CureRecord& record : CureStore({".", ".", "."}).for_all_sources()) {
+  for (const CureRecord& record : CureStore({.cache = ".", .lasting = "."}).for_all_sources()) {
     for (const CureStep& step : record.cure.steps) write_actions(step.actions);
   }
 }
@@ -175,7 +175,7 @@ std::string packed_lines(StringRef text) {
 
 void fuzz_messages(StringRef text) {
   const std::string frame = compress(packed_lines(text));
-  for (std::string input : {text.str(), format("bridle-remote-3 {0}\n", frame.size()) + frame + "\n"}) {
+  for (std::string input : {text.str(), format("bridle-remote-4 {0}\n", frame.size()) + frame + "\n"}) {
     if (const auto request = if_possible(read_request(input)))
       require(succeeds(read_request(write_request(*request)).takeError()));
     take_replies(input);

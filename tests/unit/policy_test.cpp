@@ -25,6 +25,52 @@ TEST_CASE("one job is always admitted") {
   CHECK(next_to_start({stopped, waiting(2, 900)}, budget_of(1000), 3) == 1);
 }
 
+Reservation parked(std::uint32_t id, Bytes used) {
+  return {.used = used * mebibyte, .is_parked = true, .snapshot = id};
+}
+
+TEST_CASE("calls that wait count against the budget") {
+  std::vector<Reservation> jobs{running(1, 300, 300), waiting(2, 300)};
+  CHECK(next_to_start(jobs, budget_of(700), 3) == 1);
+  jobs.back().overhead = 200 * mebibyte;
+  CHECK(!next_to_start(jobs, budget_of(700), 3));
+}
+
+TEST_CASE("the memory of a snapshot is free only while it is idle") {
+  std::vector<Reservation> jobs{running(1, 400, 450), running(2, 400, 450), parked(7, 300)};
+  CHECK(!next_to_evict(jobs, budget_of(1100)));
+  CHECK(snapshots_to_end(jobs, budget_of(1100)) == std::vector<size_t>{2});
+  jobs[0].snapshot = 7;
+  CHECK(next_to_evict(jobs, budget_of(1100)) == 1);
+  // Without its snapshot, a lone job may fit.
+  jobs.erase(jobs.begin() + 1);
+  CHECK(next_to_evict(jobs, budget_of(700)) == 0);
+}
+
+TEST_CASE("a job and a snapshot need room under the limit on processes") {
+  Room room = budget_of(9000);
+  room.processes = 6;
+  CHECK(next_to_start({waiting(2, 10)}, room, 3) == 0);
+  CHECK(!next_to_start({running(1, 10, 10), waiting(2, 10)}, room, 3));
+  CHECK(is_too_tight_for_snapshots(room));
+  room.processes = 16;
+  CHECK(next_to_start({running(1, 10, 10), waiting(2, 10)}, room, 3) == 1);
+  CHECK(has_room_to_park({}, room, mebibyte, 8));
+  CHECK(!has_room_to_park({parked(1, 1)}, room, mebibyte, 8));
+}
+
+TEST_CASE("no more text is preprocessed while enough of it waits") {
+  Reservation with_text = waiting(2, 900);
+  with_text.holds_text = true;
+  Reservation preprocessor = waiting(3, 10);
+  preprocessor.makes_text = true;
+  preprocessor.cores = 2;
+  std::vector<Reservation> jobs{running(1, 500, 500), preprocessor, with_text, with_text, with_text};
+  CHECK(next_to_start(jobs, budget_of(1000), 4) == 1);
+  jobs.push_back(with_text);
+  CHECK(!next_to_start(jobs, budget_of(1000), 4));
+}
+
 TEST_CASE("a further stage takes only a core and memory that no other job wants") {
   const Reservation stage = waiting(9, 800);
   CHECK(fits_in_idle_room({running(1, 800, 0)}, stage, budget_of(2000), 8));

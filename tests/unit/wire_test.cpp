@@ -33,7 +33,7 @@ TEST_CASE("a request of another version is told from a damaged one") {
 
 TEST_CASE("replies are found among a site's lines, however the text arrives") {
   StepReport report{
-      3, {.errors = Spool("\x1b[31mred\n"), .status = 2}, {{"a.o", "\nbridle-remote-3 5\n", false}}};
+      3, {.errors = Spool("\x1b[31mred\n"), .status = 2}, {{"a.o", "\nbridle-remote-4 5\n", false}}};
   const std::string text = "Welcome" + write_reply({Reply::Kind::started, "one"}) + "quota: 91%\n" +
                            write_reply({Reply::Kind::done, "", 0, {report}});
   for (unsigned seed = 0; seed < 50; ++seed) {

@@ -127,7 +127,7 @@ std::string name_for_nvcc(const std::string& path, Graph& graph) {
 }  // namespace
 
 bool may_hold(const std::string& path, StringRef marker) {
-  const auto file = llvm::MemoryBuffer::getFile(path, false, false);
+  const auto file = if_possible(map_file(path));
   if (!file) return false;
   const StringRef bytes = (*file)->getBuffer();
   return bytes.starts_with("!<thin>") || holds_text(bytes, marker);

@@ -2,7 +2,6 @@
 
 #include <elf.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Support/FileSystem.h>
 
 #include "driver/host/arguments.h"
 #include "driver/link/linker_script.h"
@@ -26,13 +25,12 @@ class LibrarySearch {
 
   void add_folder(const std::string& folder) {
     if (!added_.insert(folder).second) return;
-    std::error_code problem;
-    for (llvm::sys::fs::directory_iterator entry(folder, problem, false), end; !problem && entry != end;
-         entry.increment(problem)) {
-      files_[name_of(entry->path())].push_back(folders_.size());
+    if (const std::optional<Words> names = if_possible(names_in(folder))) {
+      for (const std::string& name : *names) files_[name].push_back(folders_.size());
+    } else if (is_folder(folder)) {
+      // A folder may allow a look-up and no listing.
+      unlisted_.push_back(folder);
     }
-    // A folder may allow a look-up and no listing.
-    if (problem == std::errc::permission_denied) unlisted_.push_back(folder);
     folders_.push_back(folder);
   }
 
