@@ -15,7 +15,7 @@ foreach(source IN LISTS unit_sources)
   endif()
 endforeach()
 
-foreach(tool hog exit_status)
+foreach(tool hog exit_status refuse)
   add_executable(${tool} tools/${tool}.cpp)
   target_compile_options(${tool} PRIVATE -Wall -Wextra $<$<BOOL:${BRIDLE_WERROR}>:-Werror>)
   target_link_options(${tool} PRIVATE $<$<BOOL:${BRIDLE_STATIC}>:-static>)
