@@ -18,7 +18,7 @@ Settings stack, and a later layer wins:
 . flags: the key after *--bridle-*, with dashes for underscores
 
 Builds run in shared scratch folders, so a file found by searching counts only
-if you or root own it and others cannot write it. A relative path is relative to
+if you or root own it, unless anyone can write it. A relative path is relative to
 the file that holds it. A broken setting fails the compile, with its file, its
 line and the nearest valid key. *bridle doctor --settings* prints what is in
 force. Editors can check a file against _share/bridle/bridle.schema.json_.

@@ -21,6 +21,10 @@ foreach(tool hog exit_status refuse)
   target_link_options(${tool} PRIVATE $<$<BOOL:${BRIDLE_STATIC}>:-static>)
 endforeach()
 
+add_executable(compare_results tools/compare_results.cpp)
+target_link_libraries(compare_results PRIVATE bridle_core)
+target_link_options(compare_results PRIVATE $<$<BOOL:${BRIDLE_STATIC}>:-static>)
+
 file(GLOB case_files CONFIGURE_DEPENDS cases/*.sh)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${case_files})
 foreach(file IN LISTS case_files)

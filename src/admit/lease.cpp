@@ -120,7 +120,7 @@ void Queue::nudge_next_to_leave() {
   if (next) nudge(view.slots[*next]);
 }
 
-Lease::Lease(Queue& queue, const Request& request) : queue_(queue), request_(request) {
+Lease::Lease(Queue& queue, const LeaseRequest& request) : queue_(queue), request_(request) {
   entry_.mark = LedgerEntry::in_use;
   entry_.job = {.arrived = request.arrived,
                 .predicted = request.prediction.peak,
@@ -256,7 +256,7 @@ std::string Lease::describe_wait() {
       show_bytes(limit.bytes), limit.source);
 }
 
-void Lease::revise(const Request& request) {
+void Lease::revise(const LeaseRequest& request) {
   if (request_.prediction.is_guess) entry_.job = with_better_guess(entry_.job, request.prediction.peak);
   // Nobody waits for a job that must leave, and one that may now stay needs its turn.
   if (std::exchange(entry_.job.remote, request.remote) != request.remote) publish();

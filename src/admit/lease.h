@@ -38,6 +38,8 @@ class Queue {
   bool knows_machine() const { return machine_.has_value(); }
   /// The tightest bound on this node's jobs.
   Bytes budget() { return machine().limit().bytes; }
+  /// What one job could have, if the others ended.
+  Bytes memory_to_be_had() { return std::min(budget(), machine().room().free + memory_in_use(read().jobs)); }
 
  private:
   const Settings& settings_;
@@ -48,7 +50,7 @@ class Queue {
 };
 
 /// What a job asks of the queue.
-struct Request {
+struct LeaseRequest {
   std::string name;
   std::string stage;
   Prediction prediction;
@@ -75,7 +77,7 @@ struct Request {
 /// One job's place in the ledger, from waiting to its end. Whoever ends one then calls `Queue::nudge_next`.
 class Lease {
  public:
-  Lease(Queue& queue, const Request& request);
+  Lease(Queue& queue, const LeaseRequest& request);
   Lease(const Lease&) = delete;
   Lease& operator=(const Lease&) = delete;
   ~Lease();
@@ -94,7 +96,7 @@ class Lease {
   bool is_first() const { return ahead_ == 0; }
   std::string describe_wait();
   /// Other jobs end meanwhile, and history learns from them.
-  void revise(const Request& request);
+  void revise(const LeaseRequest& request);
 
   /// Publishes what the job uses. Returns when to sample again, or nothing if the job must be evicted.
   std::optional<Milliseconds> report(const TreeSample& sample);
@@ -117,7 +119,7 @@ class Lease {
   Queue& queue_;
   std::optional<size_t> slot_;
   LedgerEntry entry_;
-  Request request_;
+  LeaseRequest request_;
   MemoryShares shares_;
   bool knows_limits_ = false;
   bool had_company_ = false;

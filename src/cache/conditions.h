@@ -1,27 +1,31 @@
 #pragma once
 
-#include "cache/stage_key.h"
+#include "cache/output_search.h"
 #include "observe/inspector.h"
 
 namespace bridle {
 
-/// The contents of a step's outputs, by their places in its entry.
-using OutputContents = std::map<std::string, StringRef>;
+/// A step that has just succeeded.
+struct FinishedStep {
+  const Step& step;
+  const StageKey& key;
+  const Record& record;
+  const OutputContents& outputs;
+  /// With `base_dir`, the user has said that the place of the checkout does not matter.
+  bool shares_checkouts = false;
+};
 
-/// Finds out which of a step's roles and folders may have reached its result, and gives `entry` its
-/// conditions and its inputs. Whatever a search of the outputs cannot rule out counts. `entry` has its
-/// messages already.
-void add_conditions(Entry& entry, const StageKey& key, const Step& step, const Record& record,
-                    Observations inputs, const OutputContents& outputs, Inspector& inspector);
+/// Decides which of the key's parameters and of the sealed `inputs` must be the same for the result to be
+/// used again, and puts them into `entry`, which has its messages already. Fails for a result that must never
+/// be used again.
+Error add_conditions(Entry& entry, const FinishedStep& finished, Observations inputs, Inspector& inspector);
 
 /// The first of the entry's conditions that does not hold, in words; empty where all do.
 std::string first_unmet_condition(const Entry& entry, const StageKey& key, Inspector& inspector);
 
-/// Replaceable where the step makes a module id that reaches no other output. Its value is the `object_role`
-/// for which a random id was made, and empty for any other id.
-inline constexpr const char* module_id_role = "module id";
-
-/// The id that nvcc could give in the compile of `key`, where it has given `old`.
-std::string renewed_module_id(StringRef old, StringRef old_object, const StageKey& key);
+/// Among the replaceable parameters where the step makes a module id that reaches no other output. Its value
+/// is `random_module_id` or empty.
+inline constexpr const char* module_id_parameter = "module id";
+inline constexpr const char* random_module_id = "random";
 
 }  // namespace bridle

@@ -14,33 +14,35 @@ enum HeadField : size_t {
   replaceable_field,
   marker_paths_field,
   folder_lookups_field,
+  removed_field,
   output_field,
   errors_field,
   milliseconds_field,
   first_file_field,
 };
 
-std::string pack_roles(const Roles& roles) {
+std::string pack_parameters(const Parameters& parameters) {
   Words words;
-  for (const auto& [role, value] : roles) append(words, {role, value});
+  for (const auto& [name, value] : parameters) append(words, {name, value});
   return pack_words(words);
 }
 
-Expected<Roles> unpack_roles(StringRef packed) {
+Expected<Parameters> unpack_parameters(StringRef packed) {
   const Words words = TRY(unpack_words(packed));
-  Roles roles;
-  for (size_t index = 0; index + 1 < words.size(); index += 2) roles[words[index]] = words[index + 1];
-  return roles;
+  Parameters parameters;
+  for (size_t index = 0; index + 1 < words.size(); index += 2) parameters[words[index]] = words[index + 1];
+  return parameters;
 }
 
 }  // namespace
 
 std::string write_entry(const Entry& entry) {
   Words head{entry.inputs,
-             pack_roles(entry.conditions),
-             pack_roles(entry.replaceable),
+             pack_parameters(entry.conditions),
+             pack_parameters(entry.replaceable),
              pack_words(entry.marker_paths),
              pack_words(entry.folder_lookups),
+             pack_words(entry.removed),
              entry.output,
              entry.errors,
              std::to_string(std::llround(entry.cpu_seconds * 1000))};
@@ -65,10 +67,11 @@ Expected<Entry> read_entry(StringRef text) {
               .output = head[output_field].str(),
               .errors = head[errors_field].str(),
               .cpu_seconds = static_cast<double>(number_in(head[milliseconds_field])) / 1000};
-  entry.conditions = TRY(unpack_roles(head[conditions_field]));
-  entry.replaceable = TRY(unpack_roles(head[replaceable_field]));
+  entry.conditions = TRY(unpack_parameters(head[conditions_field]));
+  entry.replaceable = TRY(unpack_parameters(head[replaceable_field]));
   entry.marker_paths = TRY(unpack_words(head[marker_paths_field]));
   entry.folder_lookups = TRY(unpack_words(head[folder_lookups_field]));
+  entry.removed = TRY(unpack_words(head[removed_field]));
   for (const auto& [packed, frame] :
        llvm::zip(llvm::drop_begin(head, first_file_field), llvm::drop_begin(parts))) {
     const Words facts = TRY(unpack_words(packed));

@@ -13,11 +13,11 @@ struct FileDigests {
   std::string portable;
 };
 
-/// Values by the role that they have in a step: "file 2" for the name of its third scratch file, "-cuid=".
-using Roles = std::map<std::string, std::string>;
+/// The values that a step's key leaves out, by name: "file 2" for its third scratch file, "-cuid=".
+using Parameters = std::map<std::string, std::string>;
 
 struct StoredFile {
-  /// The role of one of the step's outputs, or the path of a further file that it wrote.
+  /// The parameter of one of the step's outputs, or the path of a further file that it wrote.
   std::string place;
   bool is_further = false;
   bool is_executable = false;
@@ -30,14 +30,16 @@ struct StoredFile {
 struct Entry {
   /// Packed observations.
   std::string inputs;
-  /// The roles that may have reached the result, and so must have these values again.
-  Roles conditions;
+  /// The parameters that may have reached the result, and so must have these values again.
+  Parameters conditions;
   /// Those that stand in text outputs only, where they can be replaced.
-  Roles replaceable;
+  Parameters replaceable;
   /// The paths in the line markers of its input, where its outputs have them too.
   Words marker_paths;
-  /// In threes: the role of an include folder, the rest of a path below it, and the kind of that path.
+  /// In threes: the parameter of an include folder, the rest of a path below it, and the kind of that path.
   Words folder_lookups;
+  /// The files that it removed, or would have.
+  Words removed;
   std::string output;
   std::string errors;
   double cpu_seconds = 0;

@@ -21,7 +21,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* folder_prefix = "stage-cache-2-";
+constexpr const char* folder_prefix = "stage-cache-3-";
 // LLVM prunes only files that start like this.
 constexpr StringRef entry_prefix = "llvmcache-";
 constexpr StringRef draft_stage = "draft";
@@ -98,6 +98,13 @@ std::string top_folder(const Settings& settings) {
   return top;
 }
 
+void remove_earlier_versions(const std::string& top) {
+  for (const std::string& older :
+       find_paths(format("{0}/stage-cache-[12]-{1}", escape_glob(top), ::geteuid()))) {
+    if (claim_folder(older)) remove_tree(older);
+  }
+}
+
 bool anyone_can_write(const std::string& path) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IWOTH) != 0;
@@ -138,11 +145,9 @@ Expected<CacheFolder> CacheFolder::open(const Settings& settings) {
     return fail("the limit on the size of files (ulimit -f) is too low for the stage cache");
   // With the user's id, since a site may give all of its users one folder.
   std::string path = format("{0}/{1}{2}", top, folder_prefix, ::geteuid());
+  if (!exists(path)) remove_earlier_versions(top);
   if (!claim_folder(path))
     return fail("cannot make {0} a folder that only you can write; set stage_cache_dir", path);
-  if (const std::string older = format("{0}/stage-cache-1-{1}", top, ::geteuid());
-      exists(older) && claim_folder(older))
-    remove_tree(older);
   Words refusals;
   Words shared = shared_entry_folders(settings, refusals);
   for (const std::string& refusal : refusals) log_line("cache: {0}", refusal);

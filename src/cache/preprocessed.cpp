@@ -42,6 +42,14 @@ void append_with_path(StringRef line, StringRef path, StringRef other, std::stri
   result.append(line.begin(), path.begin()).append(other).append(path.end(), line.end());
 }
 
+// Code that uses the module id has it spelt out too, so the line that defines it does not count.
+std::string exact_digest(StringRef text, bool is_preprocessed) {
+  const StringRef end = is_preprocessed ? text.take_back(kibibyte) : "";
+  const size_t line = end.find(CacheRules::get().module_id_line);
+  if (line == StringRef::npos) return Digest().add(text).text();
+  return Digest().add(text.drop_back(end.size() - line)).add(end.substr(line).split('\n').second).text();
+}
+
 }  // namespace
 
 FileDigests digests_of(StringRef contents, bool is_preprocessed) {
@@ -49,7 +57,7 @@ FileDigests digests_of(StringRef contents, bool is_preprocessed) {
   const size_t name = is_preprocessed ? contents.split('\n').first.find(("/" + nvcc_temporary_prefix).str())
                                       : StringRef::npos;
   const std::string exact =
-      Digest().add(name == StringRef::npos ? contents : contents.drop_front(name)).text();
+      exact_digest(name == StringRef::npos ? contents : contents.drop_front(name), is_preprocessed);
   if (!is_preprocessed || holds_any_text(contents, CacheRules::get().location_builtins))
     return {exact, exact};
   // Numbering the paths keeps apart two files of one name.
@@ -76,9 +84,12 @@ std::string with_marker_paths(StringRef text, const Words& from, const Words& to
   llvm::StringMap<StringRef> changes;
   for (const auto& [one, other] : llvm::zip(from, to)) changes[one] = other;
   return with_places(text, [&](StringRef line, StringRef path, std::string& result) {
+    if (path.empty()) {
+      result.append(line);
+      return;
+    }
     const auto change = changes.find(path);
-    change == changes.end() ? void(result.append(line))
-                            : append_with_path(line, path, change->second, result);
+    append_with_path(line, path, change == changes.end() ? path : change->second, result);
   });
 }
 

@@ -8,6 +8,8 @@ namespace bridle {
 struct CacheRules {
   Words place_flags;
   Words include_flags;
+  Words plain_programs;
+  Words path_blind_programs;
   Words location_builtins;
   std::string module_id_line;
   std::string module_id_suffix;

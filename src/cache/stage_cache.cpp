@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "cache/conditions.h"
+#include "cache/module_id.h"
 #include "cache/preprocessed.h"
 #include "cache/rules.h"
 #include "system/files.h"
@@ -68,9 +69,10 @@ Inspector& StageCache::inspector() {
 FileDigests StageCache::digests_of_file(const std::string& path) {
   if (const auto known = digests_.find(path); known != digests_.end()) return known->second;
   if (!graph_.is_in_scratch(path))
-    return {inspector().answer(Observation::Kind::contents, graph_.place_of(path))};
+    return {.exact = inspector().answer(Observation::Kind::contents, graph_.place_of(path))};
   const auto file = if_possible(map_file(path));
-  return digests_[path] = file ? digests_of((*file)->getBuffer(), is_preprocessed_text(path)) : FileDigests{};
+  if (!file) return {};
+  return digests_.emplace(path, digests_of((*file)->getBuffer(), is_preprocessed_text(path))).first->second;
 }
 
 StageKey StageCache::key_of(const Step& step, bool has_late_input) {
@@ -78,50 +80,57 @@ StageKey StageCache::key_of(const Step& step, bool has_late_input) {
                      [this](const std::string& path) { return digests_of_file(path); });
 }
 
-StageCache::Finding StageCache::look_up(const Step& step, bool has_late_input) {
+StageCache::Lookup StageCache::look_up(const Step& step, bool has_late_input) {
   const StageKey key = key_of(step, has_late_input);
-  Finding finding;
+  Lookup lookup;
   std::string why_not = "no compile had this command and these inputs";
-  folder_.find(entry_name(step), key.hash, [&](StringRef text) -> Expected<bool> {
+  const auto take = [&](StringRef text) -> Expected<bool> {
     const Entry entry = TRY(read_entry(text));
-    if (const std::string change = first_unmet_condition(entry, key, inspector()); !change.empty())
-      return why_not = change + " has changed", false;
-    if (const auto late = entry.conditions.find(late_role); late != entry.conditions.end()) {
-      finding.needs_late_input |= !has_late_input;
-      why_not = "its late input has changed";
-      if (!has_late_input || key.roles.at(late_role) != late->second) return false;
+    if (const std::string change = first_unmet_condition(entry, key, inspector()); !change.empty()) {
+      why_not = change + " has changed";
+      return false;
     }
-    if (!succeeds(restore(entry, key))) return false;
-    finding = {StepMessages{entry.output, replace_all(entry.errors, scratch_mark, graph_.scratch),
-                            entry.cpu_seconds}};
+    if (const auto late = entry.conditions.find(late_parameter); late != entry.conditions.end()) {
+      lookup.needs_late_input |= !has_late_input;
+      why_not = "its late input has changed";
+      if (!has_late_input || key.parameters.at(late_parameter) != late->second) return false;
+    }
+    std::optional<Words> further_files = if_possible(restore(entry, key));
+    if (!further_files) return false;
+    lookup = {.hit = StepMessages{.output = entry.output,
+                                  .errors = replace_all(entry.errors, scratch_mark, graph_.scratch),
+                                  .cpu_seconds = entry.cpu_seconds,
+                                  .further_files = std::move(*further_files)}};
     return true;
-  });
-  if (step.stage == nullptr || finding.needs_late_input) return finding;
-  log_line("cache: {0}: {1}", step.label(), finding.hit ? "hit" : "miss, because " + why_not);
-  if (finding.hit) {
+  };
+  if (key.is_whole) folder_.find(entry_name(step), key.hash, take);
+  if (step.stage == nullptr || lookup.needs_late_input) return lookup;
+  log_line("cache: {0}: {1}", step.label(), lookup.hit ? "hit" : "miss, because " + why_not);
+  if (lookup.hit) {
     ++counts_[hit_count + step.stage->name];
-    counts_[saved_milliseconds + step.stage->name] += std::llround(finding.hit->cpu_seconds * 1000);
+    counts_[saved_milliseconds + step.stage->name] += std::llround(lookup.hit->cpu_seconds * 1000);
   }
-  return finding;
+  return lookup;
 }
 
 Expected<std::string> StageCache::adapted(const Entry& entry, const StageKey& key, const StoredFile& file,
                                           const Words& marker_paths) {
   std::string contents = TRY(decompress(file.frame));
-  if (const auto id = entry.replaceable.find(module_id_role);
-      id != entry.replaceable.end() &&
+  const auto id = entry.replaceable.find(module_id_parameter);
+  if (id != entry.replaceable.end() &&
       key.outputs.at(file.place).ends_with(CacheRules::get().module_id_suffix))
-    return renewed_module_id(contents, id->second, key);
+    return renewed_module_id(contents, id->second == random_module_id,
+                             key.parameters.at(StageRules::get().source_path_flag));
   if (marker_paths != entry.marker_paths)
     contents = with_marker_paths(contents, entry.marker_paths, marker_paths);
-  // By way of the role, since a new name may be another file's old one.
-  for (const bool to_role : {true, false}) {
-    for (const auto& [role, name] : entry.replaceable) {
-      const std::string mark = std::string("\0", 1) + role + '\0';
-      if (role.starts_with(file_role))
-        contents =
-            to_role ? replace_all(contents, name, mark) : replace_all(contents, mark, key.roles.at(role));
-    }
+  // In two rounds, since a new name may be another file's old one.
+  const auto mark_of = [](const std::string& parameter) { return '\0' + parameter + '\0'; };
+  for (const auto& [parameter, old_name] : entry.replaceable) {
+    if (parameter.starts_with(file_parameter)) contents = replace_all(contents, old_name, mark_of(parameter));
+  }
+  for (const std::string& parameter : llvm::make_first_range(entry.replaceable)) {
+    if (parameter.starts_with(file_parameter))
+      contents = replace_all(contents, mark_of(parameter), key.parameters.at(parameter));
   }
   return contents;
 }
@@ -140,44 +149,53 @@ Error StageCache::write_stored(const std::string& path, StringRef contents, bool
 
 Bytes StageCache::size_of(const std::string& path) const {
   const auto unwritten = unwritten_files_.find(path);
-  return unwritten == unwritten_files_.end() ? size_of_file(path)
-                                             : decompressed_size(unwritten->second.frame);
+  if (unwritten == unwritten_files_.end()) return size_of_file(path);
+  return decompressed_size(unwritten->second.frame) + std::ssize(unwritten->second.contents);
 }
 
-Error StageCache::restore(const Entry& entry, const StageKey& key) {
-  Words marker_paths = entry.marker_paths;
-  if (!marker_paths.empty() && entry.replaceable.at(markers_role) != key.roles.at(markers_role)) {
-    TRY(write_outputs(true));
-    marker_paths.clear();
-    for (const std::string& path : key.texts)
-      add_marker_paths(TRY(map_file(path))->getBuffer(), marker_paths);
-  }
+Expected<Words> StageCache::marker_paths_now(const Entry& entry, const StageKey& key) {
+  if (entry.marker_paths.empty() ||
+      entry.replaceable.at(markers_parameter) == key.parameters.at(markers_parameter))
+    return entry.marker_paths;
+  TRY(write_outputs(true));
+  Words paths;
+  for (const std::string& text : key.texts) add_marker_paths(TRY(map_file(text))->getBuffer(), paths);
+  return paths;
+}
+
+Expected<Words> StageCache::restore(const Entry& entry, const StageKey& key) {
+  const Words marker_paths = TRY(marker_paths_now(entry, key));
+  const auto is_renamed = [&](const auto& old) {
+    return old.first.starts_with(file_parameter) && key.parameters.at(old.first) != old.second;
+  };
   const bool has_new_names =
-      marker_paths != entry.marker_paths || llvm::any_of(entry.replaceable, [&](const auto& old) {
-        return old.first.starts_with(file_role) && key.roles.at(old.first) != old.second;
-      });
+      marker_paths != entry.marker_paths || llvm::any_of(entry.replaceable, is_renamed);
+  for (const std::string& path : entry.removed) ::unlink(path.c_str());
+  Words further_files;
   for (const StoredFile& file : entry.files) {
     const std::string path =
         file.is_further ? replace_all(file.place, scratch_mark, graph_.scratch) : key.outputs.at(file.place);
     const bool is_module_id = path.ends_with(CacheRules::get().module_id_suffix);
     if (!file.is_further && (has_new_names || is_module_id)) {
-      const std::string contents = TRY(adapted(entry, key, file, marker_paths));
-      TRY(write_stored(graph_.place_for(path), contents, file.is_executable));
+      std::string contents = TRY(adapted(entry, key, file, marker_paths));
       digests_[path] = digests_of(contents, is_preprocessed_text(path));
+      unwritten_files_[path] = {.contents = std::move(contents), .is_executable = file.is_executable};
     } else if (file.is_further && !graph_.is_in_scratch(path)) {
-      TRY(write_stored(further_files_.emplace_back(path), TRY(decompress(file.frame)), file.is_executable));
+      TRY(write_stored(path, TRY(decompress(file.frame)), file.is_executable));
+      further_files.push_back(path);
     } else {
       digests_[path] = file.digests;
-      unwritten_files_[path] = file;
+      unwritten_files_[path] = {.frame = file.frame, .is_executable = file.is_executable};
     }
   }
-  return Error::success();
+  return further_files;
 }
 
 Error StageCache::write_outputs(bool with_scratch_files) {
-  for (const auto& [path, file] : std::exchange(unwritten_files_, {})) {
-    if (with_scratch_files || !graph_.is_in_scratch(path))
-      TRY(write_stored(graph_.place_for(path), TRY(decompress(file.frame)), file.is_executable));
+  for (auto& [path, file] : std::exchange(unwritten_files_, {})) {
+    if (!with_scratch_files && graph_.is_in_scratch(path)) continue;
+    if (!file.frame.empty()) file.contents = TRY(decompress(file.frame));
+    TRY(write_stored(graph_.place_for(path), file.contents, file.is_executable));
   }
   return Error::success();
 }
@@ -190,45 +208,66 @@ void StageCache::note_run(const Step& step) {
 
 Expected<Observations> StageCache::seal(const Record& record) { return inspector().seal(record.inputs); }
 
+Error StageCache::add_file(UnwrittenEntry& unwritten, const std::string& path, std::string place,
+                           bool is_further) {
+  const std::string& file = graph_.place_of(path);
+  const StringRef contents = unwritten.contents.emplace_back(TRY(read_file(file)));
+  if (holds_times_of_inputs(contents)) return fail("its output holds the times of its inputs");
+  digests_[path] = digests_of(contents, is_preprocessed_text(path));
+  unwritten.entry.files.push_back(
+      {.place = std::move(place),
+       .is_further = is_further,
+       .is_executable = (status_of(file).value_or(FileStatus{}).st_mode & S_IXUSR) != 0,
+       .digests = digests_[path]});
+  return Error::success();
+}
+
+Error StageCache::add_further_files(UnwrittenEntry& unwritten, const Step& step, const Record& record) {
+  for (const std::string& path : record.written) {
+    if (step.has_output(path)) continue;
+    const auto ends_path = [&](const std::string& end) { return path.ends_with(end); };
+    const bool is_unused =
+        !is_regular_file(path) || llvm::any_of(StageRules::get().unused_outputs, ends_path);
+    if (graph_.is_in_scratch(path) && is_unused) continue;
+    if (!is_regular_file(path) || llvm::sys::fs::is_symlink_file(path))
+      return fail("it makes a folder, a link or a device");
+    TRY(add_file(unwritten, path, replace_all(path, graph_.scratch, scratch_mark), true));
+  }
+  for (const std::string& path : record.removed) {
+    if (!step.has_output(path)) unwritten.entry.removed.push_back(path);
+  }
+  return Error::success();
+}
+
 Error StageCache::store(const Step& step, const Record& record, Observations inputs,
                         const StepMessages& messages) {
   TRY(check_record(graph_, step, record));
+  const FaultWatch watch;
   const bool has_late_input = llvm::is_contained(record.scratch_reads, step.late_input);
   const StageKey key = key_of(step, has_late_input);
-  UnwrittenEntry unwritten{entry_name(step),
-                           key.hash,
-                           {.output = messages.output,
-                            .errors = replace_all(messages.errors, graph_.scratch, scratch_mark),
-                            .cpu_seconds = messages.cpu_seconds}};
+  if (!key.is_whole) return fail("one of its inputs could not be read");
+  UnwrittenEntry unwritten{.stage = entry_name(step),
+                           .key = key.hash,
+                           .entry = {.output = messages.output,
+                                     .errors = replace_all(messages.errors, graph_.scratch, scratch_mark),
+                                     .cpu_seconds = messages.cpu_seconds}};
+  for (const auto& [parameter, path] : key.outputs) {
+    // An old file in the place of an output is not the step's.
+    const bool is_new = graph_.is_in_scratch(path) || graph_.place_of(path) != path ||
+                        llvm::is_contained(record.written, path);
+    if (is_new && exists(graph_.place_of(path))) TRY(add_file(unwritten, path, parameter, false));
+  }
+  TRY(add_further_files(unwritten, step, record));
   OutputContents outputs;
-  const auto add = [&](const std::string& path, std::string place, bool is_further) -> Error {
-    const std::string& file = graph_.place_of(path);
-    const StringRef contents = unwritten.contents.emplace_back(TRY(read_file(file)));
-    if (holds_times_of_inputs(contents)) return fail("its output holds the times of its inputs");
-    outputs[place] = contents;
-    unwritten.entry.files.push_back({std::move(place), is_further, ::access(file.c_str(), X_OK) == 0,
-                                     digests_[path] = digests_of(contents, is_preprocessed_text(path))});
-    return Error::success();
-  };
-  for (const auto& [role, path] : key.outputs) {
-    if (exists(graph_.place_of(path)) && (graph_.is_in_scratch(path) || graph_.place_of(path) != path ||
-                                          llvm::is_contained(record.written, path)))
-      TRY(add(path, role, false));
-  }
-  for (const std::string& path : record.written) {
-    const auto ends_path = [&](const std::string& end) { return path.ends_with(end); };
-    const auto is_this = [&](const std::string& output) {
-      return absolute_path(output) == absolute_path(path);
-    };
-    if (llvm::any_of(step.outputs, is_this)) continue;
-    if (graph_.is_in_scratch(path) &&
-        (!is_regular_file(path) || llvm::any_of(StageRules::get().unused_outputs, ends_path)))
-      continue;
-    if (!is_regular_file(path) || llvm::sys::fs::is_symlink_file(path))
-      return fail("it makes a folder, a link or a device");
-    TRY(add(path, replace_all(path, graph_.scratch, scratch_mark), true));
-  }
-  add_conditions(unwritten.entry, key, step, record, std::move(inputs), outputs, inspector());
+  for (const auto& [file, contents] : llvm::zip(unwritten.entry.files, unwritten.contents))
+    outputs[file.place] = contents;
+  const FinishedStep finished{.step = step,
+                              .key = key,
+                              .record = record,
+                              .outputs = outputs,
+                              .shares_checkouts = graph_.shares_checkouts};
+  TRY(add_conditions(unwritten.entry, finished, std::move(inputs), inspector()));
+  TRY(watch.check());
   unwritten_entries_.push_back(std::move(unwritten));
   return Error::success();
 }

@@ -8,11 +8,13 @@
 
 namespace bridle {
 
-/// What a step did, apart from writing files.
+/// What a step did, apart from writing its outputs.
 struct StepMessages {
   std::string output;
   std::string errors;
   double cpu_seconds = 0;
+  /// For a hit: the files beside its outputs that it has written.
+  Words further_files;
 };
 
 /// The results of one graph's steps. Any trouble only means that a step runs.
@@ -26,13 +28,13 @@ class StageCache {
   StageCache& operator=(const StageCache&) = delete;
   ~StageCache();
 
-  struct Finding {
+  struct Lookup {
     std::optional<StepMessages> hit;
     /// There may be a hit once the late input is there.
     bool needs_late_input = false;
   };
   /// After a hit, later steps know the outputs by their digests, and the files are not written yet.
-  Finding look_up(const Step& step, bool has_late_input);
+  Lookup look_up(const Step& step, bool has_late_input);
   /// Writes those files: all of them before a process starts, or at the end only the command's own.
   Error write_outputs(bool with_scratch_files);
 
@@ -48,8 +50,6 @@ class StageCache {
 
   /// Of an output of a step that has succeeded, whether or not it is written yet.
   Bytes size_of(const std::string& path) const;
-  /// The files beside its outputs that hits have written.
-  const Words& further_files() const { return further_files_; }
 
  private:
   struct UnwrittenEntry {
@@ -60,9 +60,20 @@ class StageCache {
     std::deque<std::string> contents;
   };
 
+  /// It is still compressed, unless it had to be adapted.
+  struct UnwrittenFile {
+    StringRef frame;
+    std::string contents;
+    bool is_executable = false;
+  };
+
   StageKey key_of(const Step& step, bool has_late_input);
   FileDigests digests_of_file(const std::string& path);
-  Error restore(const Entry& entry, const StageKey& key);
+  /// Returns the further files.
+  Expected<Words> restore(const Entry& entry, const StageKey& key);
+  Expected<Words> marker_paths_now(const Entry& entry, const StageKey& key);
+  Error add_file(UnwrittenEntry& unwritten, const std::string& path, std::string place, bool is_further);
+  Error add_further_files(UnwrittenEntry& unwritten, const Step& step, const Record& record);
   Expected<std::string> adapted(const Entry& entry, const StageKey& key, const StoredFile& file,
                                 const Words& marker_paths);
   Error write_stored(const std::string& path, StringRef contents, bool is_executable);
@@ -74,9 +85,8 @@ class StageCache {
   std::function<Error()> before_writing_;
   std::optional<Inspector> inspector_;
   std::map<std::string, FileDigests> digests_;
-  std::map<std::string, StoredFile> unwritten_files_;
+  std::map<std::string, UnwrittenFile> unwritten_files_;
   std::vector<UnwrittenEntry> unwritten_entries_;
-  Words further_files_;
   CacheCounts counts_;
 };
 

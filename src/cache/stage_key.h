@@ -7,27 +7,27 @@ namespace bridle {
 
 /// What is known of a step before it runs.
 struct StageKey {
-  /// Of its command and of the files that other steps have made for it, with a role in the place of each
+  /// Of its command and of the files that other steps have made for it, with a parameter in the place of each
   /// value that seldom reaches a result.
   std::string hash;
-  Roles roles;
-  /// The path of each output, by its role.
-  Roles outputs;
+  Parameters parameters;
+  /// The path of each output, by its parameter.
+  Parameters outputs;
   /// The inputs that are preprocessed text, and count without the folders in their line markers.
   Words texts;
+  /// False where an input could not be read, so that the hash stands for nothing.
+  bool is_whole = true;
 };
 
-inline constexpr const char* file_role = "file ";
-inline constexpr const char* output_role = "output ";
-inline constexpr const char* folder_role = "folder ";
+inline constexpr const char* file_parameter = "file ";
+inline constexpr const char* output_parameter = "output ";
+inline constexpr const char* folder_parameter = "folder ";
 /// The exact digests of `StageKey::texts`.
-inline constexpr const char* markers_role = "line markers";
+inline constexpr const char* markers_parameter = "line markers";
 /// The digest of the late input. Absent while that is not there.
-inline constexpr const char* late_role = "late input";
-/// The whole command and where its object goes. A random module id may be used again only for the same one.
-inline constexpr const char* object_role = "object";
+inline constexpr const char* late_parameter = "late input";
 /// The terminal, and the variables that change how messages look.
-inline constexpr const char* display_role = "display";
+inline constexpr const char* display_parameter = "display";
 
 /// Whether the file is text that a front end or the host compiler reads.
 bool is_preprocessed_text(StringRef path);

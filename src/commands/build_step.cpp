@@ -36,12 +36,12 @@ std::map<std::string, std::vector<BuildCommand>> compiles_of(
 Expected<std::vector<BuildCommand>> journaled_commands(const std::string& folder,
                                                        const Environment& environment) {
   const StateFolders state = state_folders(TRY(load_settings(environment)).state_dir, environment);
-  std::vector<JobRecord> records = read_journal(state, folder.empty() ? "/" : real_path(folder));
+  std::vector<JournalEntry> records = read_journal(state, folder.empty() ? "/" : real_path(folder));
   std::ranges::stable_sort(records, std::greater<>(),
-                           [](const JobRecord& record) { return record.attempts.back().ended; });
+                           [](const JournalEntry& record) { return record.attempts.back().ended; });
   std::vector<BuildCommand> commands;
   commands.reserve(records.size());
-  for (JobRecord& record : records) commands.push_back({std::move(record.folder), std::move(record.call)});
+  for (JournalEntry& record : records) commands.push_back({std::move(record.folder), std::move(record.call)});
   return commands;
 }
 

@@ -3,11 +3,14 @@
 #include "commands/link_warning.h"
 #include "commands/tally.h"
 #include "commands/wrapper_output.h"
+#include "observe/observer.h"
 #include "recover/recovery.h"
 #include "recover/standing_cures.h"
 #include "system/console.h"
 #include "system/files.h"
+#include "system/log.h"
 #include "system/process.h"
+#include "system/programs.h"
 #include "toolchain/build_toolchain.h"
 
 namespace bridle {
@@ -21,29 +24,46 @@ Expected<Graph> plain_graph(const Command& command, const Context& context) {
       TRY(make_plan(command, context_for(command, context), scratch_path_for(context))).alternatives.front());
 }
 
+void write_journal(const Command& command, int status, const Call& call, Runner& runner) {
+  const Context& context = call.context;
+  const Words sources = command.sources();
+  const JournalEntry entry =
+      runner.finish_job({.name = sources.empty() ? job_name(command) : absolute_path(sources.front()),
+                         .status = status,
+                         .was_interrupted = runner.signals().ending() != 0,
+                         .quirks = command.quirks,
+                         .call = total_size(call.words) <= longest_journaled_call ? call.words : Words{},
+                         .build = name_of_run(context.environment)});
+  if (context.is_forwarded) {
+    drop_error(append_to_file(context.environment.get(forwarded_journal_variable), journal_line(entry)));
+    return;
+  }
+  count_for_run(command, entry, context.environment);
+  append_to_journal(entry, context.state);
+}
+
 Expected<int> run_part(const Command& command, const Commands& commands, const Call& call, Runner& runner) {
   const Context& context = call.context;
-  if (must_run_plainly(command, context))
+  const auto run_as_it_is = [&]() -> Expected<int> {
     return run_plainly(TRY(plain_graph(command, context)), context.environment, runner.signals());
+  };
+  if (must_run_plainly(command, context)) return run_as_it_is();
   Outcome outcome = TRY(runner.run(command, context, {}));
-  const int status = outcome.succeeded() || context.is_forwarded || context.is_plain_compile
-                         ? relay(outcome)
-                         : TRY(recover(command, std::move(outcome), context_for(command, context),
-                                       commands.rewriter, runner));
-  if (status == 0 && command.links() && !context.is_forwarded) warn_of_slower_code(command.output());
-  JobRecord record = runner.take_record();
-  if (context.is_forwarded)
-    return drop_error(
-               append_to_file(context.environment.get(forwarded_journal_variable), journal_line(record))),
-           status;
-  const Words sources = command.sources();
-  record.name = sources.empty() ? job_name(command) : absolute_path(sources.front());
-  record.status = status;
-  record.quirks = command.quirks;
-  if (total_size(call.words) <= longest_journaled_call) record.call = call.words;
-  if (status == 0) remember_toolchain_of_outputs(command, context);
-  count_for_run(command, record, context.environment);
-  append_to_journal(std::move(record), context.state);
+  int status = 0;
+  if (outcome.needs_plain_run) {
+    log_line("{0} runs plainly, because it reads a pipe", job_name(command));
+    status = TRY(run_as_it_is());
+  } else if (outcome.succeeded() || context.is_forwarded || context.is_plain_compile) {
+    status = relay(outcome);
+  } else {
+    status =
+        TRY(recover(command, std::move(outcome), context_for(command, context), commands.rewriter, runner));
+  }
+  if (status == 0 && !context.is_forwarded) {
+    if (command.links()) warn_of_slower_code(command.output());
+    remember_toolchain_of_outputs(command, context);
+  }
+  write_journal(command, status, call, runner);
   return status;
 }
 
@@ -61,6 +81,10 @@ Expected<int> run_parts(const Commands& commands, const Call& call, Runner& runn
 }  // namespace
 
 Expected<int> compile(Call call) {
+  // What a script starts is still to be recorded.
+  const std::string& program = call.context.toolchain.program;
+  if (call.context.environment.has("LD_PRELOAD") && !is_script(program))
+    call.context.environment = without_build_recorders(call.context.environment);
   const Context& context = call.context;
   if (TRY(answer_own_question(call))) return 0;
   const bool only_shows = !call.command.passes_through() && call.command.has("--show");
@@ -70,7 +94,10 @@ Expected<int> compile(Call call) {
     for (const std::string& notice : commands.notices) say(notice);
     if (!only_shows) say_once_in_build(cures, context);
   }
-  if (only_shows) return print(script_of(TRY(plan_each(commands, context)), commands)), 0;
+  if (only_shows) {
+    print(script_of(TRY(plan_each(commands, context)), commands));
+    return 0;
+  }
   TRY(announce(commands, context));
   if (commands.parts.size() == 1 && must_run_plainly(commands.parts.front(), context)) {
     Graph graph = TRY(plain_graph(commands.parts.front(), context));

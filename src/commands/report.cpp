@@ -7,17 +7,17 @@
 namespace bridle {
 namespace {
 
-Expected<std::vector<JobRecord>> jobs_recorded_in(const std::string& named, const StateFolders& state) {
+Expected<std::vector<JournalEntry>> jobs_recorded_in(const std::string& named, const StateFolders& state) {
   const std::string folder = named.empty() ? "/" : real_path(named);
   if (!is_folder(folder)) return fail("'{0}' is not a build folder", named);
-  std::vector<JobRecord> records = read_journal(state, folder);
+  std::vector<JournalEntry> records = read_journal(state, folder);
   if (records.empty())
     return fail("no build{0} is recorded in {1}", folder == "/" ? "" : " in " + folder, state.lasting);
   return records;
 }
 
 /// The JSON of the build that --compare names. `earlier` has the jobs before the last build.
-Expected<std::string> report_to_compare(const std::string& name, std::vector<JobRecord> earlier,
+Expected<std::string> report_to_compare(const std::string& name, std::vector<JournalEntry> earlier,
                                         const StateFolders& state) {
   if (name != "previous" && !exists(name))
     return fail(
@@ -27,7 +27,7 @@ Expected<std::string> report_to_compare(const std::string& name, std::vector<Job
   if (name != "previous") earlier = TRY(jobs_recorded_in(name, state));
   if (earlier.empty())
     return fail("only one build is recorded there, so there is no previous one to compare with");
-  const std::vector<JobRecord> records = take_last_build(earlier);
+  const std::vector<JournalEntry> records = take_last_build(earlier);
   return report_as_json(BuildSummary::of(records, 0));
 }
 
@@ -39,13 +39,13 @@ Expected<int> report_command(const Words& words, const Environment& environment)
     return fail("--compare prints text, so it cannot go with --json");
   const Settings settings = TRY(load_settings(environment));
   const StateFolders state = state_folders(settings.state_dir, environment);
-  std::vector<JobRecord> journal = TRY(jobs_recorded_in(options.folder, state));
-  const std::vector<JobRecord> records = take_last_build(journal);
+  std::vector<JournalEntry> journal = TRY(jobs_recorded_in(options.folder, state));
+  const std::vector<JournalEntry> records = take_last_build(journal);
 
   const BuildSummary build = BuildSummary::of(records, Machine(settings, environment).limit().bytes);
   if (options.has("--compare")) {
     // Without a folder, the previous build is that of the same folder, not of any other project.
-    std::erase_if(journal, [&](const JobRecord& record) {
+    std::erase_if(journal, [&](const JournalEntry& record) {
       return options.folder.empty() &&
              !(record.folder + "/").starts_with(StringRef(build.folder).rtrim('/').str() + "/");
     });

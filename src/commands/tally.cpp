@@ -1,7 +1,6 @@
 #include "commands/tally.h"
 
 #include "graph/loss_note.h"
-#include "run/verify.h"
 #include "system/files.h"
 #include "toolchain/build_folder.h"
 
@@ -21,12 +20,13 @@ constexpr char tally_differs = 'd';
 constexpr char tally_unsure = 't';
 constexpr char tally_sccache = 'x';
 
-std::string cache_letters(const JobRecord& record) {
+std::string cache_letters(const JournalEntry& record) {
   if (!record.why_uncached.empty()) return {tally_uncached};
-  // With `verify`, the compiler's own run comes last.
-  const auto attempts =
-      ArrayRef(record.attempts).drop_back(record.verdict.empty() || record.attempts.size() < 2 ? 0 : 1);
-  const std::vector<StageRun> stages = attempts.empty() ? std::vector<StageRun>{} : attempts.back().stages;
+  if (record.attempts.empty()) return "";
+  // With `verify`, the compiler's own runs come last.
+  const Attempt& attempt =
+      record.verification == Verification::none ? record.attempts.back() : record.attempts.front();
+  const std::vector<StageRun>& stages = attempt.stages;
   const size_t hits = llvm::count_if(stages, [](const StageRun& run) { return run.was_cached; });
   return hits == 0 ? "" : std::string{hits == stages.size() ? tally_hit : tally_partial_hit};
 }
@@ -41,17 +41,19 @@ void count_sccache_call(const Environment& environment) {
   add_to_tally(std::string{tally_sccache}, environment);
 }
 
-void count_for_run(const Command& command, JobRecord& record, const Environment& environment) {
+std::string name_of_run(const Environment& environment) {
+  return environment.has(tally_variable) ? "run " + name_of(environment.get(tally_variable)) : "";
+}
+
+void count_for_run(const Command& command, const JournalEntry& record, const Environment& environment) {
   if (!environment.has(tally_variable)) return;
-  record.find_origin();
-  record.build = "run " + name_of(environment.get(tally_variable));
   const size_t compiles = command.mode() < Mode::preprocess ? command.sources().size() : 0;
   std::string letters(compiles, tally_compile);
   // CMake also asks nvcc a question by way of a file that does not exist.
   const bool is_question = compiles == 0 && llvm::none_of(command.arguments, [](const Argument& argument) {
                              return argument.is_input() && exists(argument.value);
                            });
-  if (record.status != 0 && !is_question && !is_configure_check(command))
+  if (record.status != 0 && !record.was_interrupted && !is_question && !is_configure_check(command))
     letters += compiles > 0 ? tally_failure : tally_failed_link;
   if (record.status == 0 && compiles > 0) letters += cache_letters(record);
   if (record.status == 0 && !record.cure.empty()) {
@@ -61,10 +63,9 @@ void count_for_run(const Command& command, JobRecord& record, const Environment&
                                 format("{0}; built it {1}\n", record.failure, record.cure)));
   }
   if (record.status == 0 && (record.is_slower || has_slower_code(command.losses))) letters += tally_slower;
-  if (!record.verdict.empty())
-    letters += record.verdict == same_verdict      ? tally_verified
-               : record.verdict == differs_verdict ? tally_differs
-                                                   : tally_unsure;
+  if (record.verification == Verification::same) letters += tally_verified;
+  if (record.verification == Verification::unsure) letters += tally_unsure;
+  if (record.verification == Verification::differs) letters += tally_differs;
   add_to_tally(letters, environment);
 }
 
@@ -100,7 +101,7 @@ std::string summary_of_run(StringRef tally, double seconds, bool has_sccache_wor
          if_any(tally_uncached, ", {0} could not use it (`bridle cache` says why)") +
          if_any(tally_verified, "; {0} verified") +
          if_any(tally_differs, "; {0} not as the compiler makes them") +
-         if_any(tally_unsure, "; {0} use the time, and cannot be compared") + sccache;
+         if_any(tally_unsure, "; {0} cannot be compared, as the compiler does not repeat itself") + sccache;
 }
 
 }  // namespace bridle

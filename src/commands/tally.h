@@ -7,8 +7,10 @@
 
 namespace bridle {
 
-/// Counts a finished job, and makes all jobs one build in the journal.
-void count_for_run(const Command& command, JobRecord& record, const Environment& environment);
+/// What the journal calls the build under `bridle run`; empty outside one.
+std::string name_of_run(const Environment& environment);
+
+void count_for_run(const Command& command, const JournalEntry& record, const Environment& environment);
 
 /// Notes that a call of sccache has been caught.
 void count_sccache_call(const Environment& environment);

@@ -20,7 +20,7 @@ bool is_preloaded(const Environment& environment) {
 std::set<std::string> compiled_sources(const Subject& subject) {
   std::set<std::string> sources;
   const StateFolders state = state_folders(subject.settings.state_dir, subject.environment);
-  for (const JobRecord& record : read_journal(state, real_path(subject.build_folder))) {
+  for (const JournalEntry& record : read_journal(state, real_path(subject.build_folder))) {
     if (!StringRef(record.folder).contains("/CMakeFiles/") &&
         !StringRef(record.folder).contains("/meson-private"))
       sources.insert(record.name);

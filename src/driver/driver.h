@@ -41,6 +41,9 @@ class Driver {
   virtual Error read_listing(const Listing& listing, const Command& command, const HostCompiler& host,
                              Graph& graph) const = 0;
 
+  /// Whether the driver removes the file that a failed stage was to write, even an old one.
+  virtual bool removes_output_of_failed_stage() const { return false; }
+
   /// What the compiler would have printed about a stage that failed. `death` gets the compiler's status.
   virtual std::string report_failure(StageDeath& death, const Graph& graph, const Step& step,
                                      const Environment& environment) const = 0;

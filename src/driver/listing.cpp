@@ -7,7 +7,12 @@ void connect_inputs(Step& step, const Graph& graph) {
   Words known;
   for (const ScratchFile& file : graph.files) known.push_back(file.path);
   for (const Step& earlier : graph.steps) append(known, earlier.outputs);
+  // Each of clang's passes writes the dependency file.
+  const Words own_outputs = values_after(step.command, StageRules::get().output_flags);
   for (const StringRef word : llvm::drop_begin(step.command)) {
+    // ptxas checks the output of `nvcc -ptx`.
+    const bool is_output = llvm::is_contained(known, word) && !llvm::is_contained(own_outputs, word);
+    if (is_output && !llvm::is_contained(step.inputs, word)) step.inputs.push_back(word.str());
     if (!word.contains(graph.scratch)) continue;
     for (const std::string& path : known) {
       const size_t place = word.find(path);

@@ -24,7 +24,7 @@ Admission::Admission(const Command& command, const Context& context, Signals& si
       jobserver_(context.environment),
       arrived_(std::chrono::duration_cast<Milliseconds>(context.arrived.time_since_epoch()).count()) {}
 
-std::unique_ptr<Lease> Admission::new_lease(Request request) {
+std::unique_ptr<Lease> Admission::new_lease(LeaseRequest request) {
   request.is_admitted = !uses_ledger_;
   if (uses_ledger_ && !queue_.ledger().exists() && !has_checked_ledger_)
     say_once_that_ledger_is_missing(build_process(context_.environment), context_.state.node_candidates);
@@ -42,8 +42,8 @@ HistoryKeys Admission::keys_for(const Step& step, Bytes largest_input) const {
   return keys;
 }
 
-Request Admission::request_for(const Step& step, Bytes largest_input, const RunOptions& options,
-                               Bytes least) const {
+LeaseRequest Admission::request_for(const Step& step, Bytes largest_input, const RunOptions& options,
+                                    Bytes least) const {
   const HistoryKeys keys = keys_for(step, largest_input);
   Prediction prediction = history_.predict(keys);
   const bool is_small = step.stage != nullptr && step.stage->is_light;
@@ -77,7 +77,8 @@ std::unique_ptr<Lease> Admission::wait_for_small_job(bool is_light) {
   return lease;
 }
 
-std::unique_ptr<Lease> Admission::try_in_turn(const Step& step, const Request& request, bool was_nudged) {
+std::unique_ptr<Lease> Admission::try_in_turn(const Step& step, const LeaseRequest& request,
+                                              bool was_nudged) {
   if (!waiting_ || waiting_step_ != &step) {
     waiting_.reset();
     waiting_ = new_lease(request);
@@ -98,7 +99,7 @@ Milliseconds Admission::waited() const {
   return std::chrono::duration_cast<Milliseconds>(Clock::now() - waiting_since_);
 }
 
-std::unique_ptr<Lease> Admission::try_on_idle_core(Request request, bool is_asked_for) {
+std::unique_ptr<Lease> Admission::try_on_idle_core(LeaseRequest request, bool is_asked_for) {
   if (!idle_cores_.has_one()) return nullptr;
   // The call's first lease counts those.
   request.own_processes = 0;

@@ -20,14 +20,15 @@ class Admission {
   Admission(const Command& command, const Context& context, Signals& signals, bool uses_ledger = true);
 
   /// What is known of a step's need. `least` is what an earlier run of it showed.
-  Request request_for(const Step& step, Bytes largest_input, const RunOptions& options, Bytes least) const;
+  LeaseRequest request_for(const Step& step, Bytes largest_input, const RunOptions& options,
+                           Bytes least) const;
 
   /// Waits for room for a small job, such as asking the compiler for its stages. Null if bridle must end.
   std::unique_ptr<Lease> wait_for_small_job(bool is_light);
 
   /// Puts the step that is next in the queue, or asks again for the one that is there. Null while it must
   /// wait.
-  std::unique_ptr<Lease> try_in_turn(const Step& step, const Request& request, bool was_nudged);
+  std::unique_ptr<Lease> try_in_turn(const Step& step, const LeaseRequest& request, bool was_nudged);
   /// The lease that waits, or null.
   Lease* waiting() const { return waiting_.get(); }
   Milliseconds waited() const;
@@ -36,7 +37,7 @@ class Admission {
 
   /// A lease beside those that the graph holds, if a core, memory and a token of make's are spare.
   /// Where the user has asked the compiler for threads, make is not asked.
-  std::unique_ptr<Lease> try_on_idle_core(Request request, bool is_asked_for);
+  std::unique_ptr<Lease> try_on_idle_core(LeaseRequest request, bool is_asked_for);
   /// Gives make back its tokens beyond those for `running` steps, and wakes whoever can use the room.
   void settle(size_t running, bool has_freed_room);
 
@@ -50,7 +51,7 @@ class Admission {
 
  private:
   HistoryKeys keys_for(const Step& step, Bytes largest_input) const;
-  std::unique_ptr<Lease> new_lease(Request request);
+  std::unique_ptr<Lease> new_lease(LeaseRequest request);
 
   const Context& context_;
   Signals& signals_;

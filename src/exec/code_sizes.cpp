@@ -85,23 +85,23 @@ Sizes functions_in(StringRef object) {
 
 }  // namespace
 
-void note_code_sizes(const Graph& graph, const Step& step, const StepResult& result, JobRecord& job) {
+void add_code_sizes(const Graph& graph, const Step& step, const StepResult& result, CodeSizes& sizes) {
   if (step.stage == nullptr || step.outputs.empty()) return;
   const bool is_for_device = step.stage->side == Side::device;
-  if (step.is(StageKind::clang_pass) && job.headers.empty() && result.record && !step.source.empty())
-    job.headers = largest_of(includes_in_record(*result.record, step.source));
+  if (step.is(StageKind::clang_pass) && sizes.headers.empty() && result.record && !step.source.empty())
+    sizes.headers = largest_of(includes_in_record(*result.record, step.source));
   if (!is_for_device && !(step.is(StageKind::preprocess) && step.target.empty())) return;
   const auto file = if_possible(map_file(graph.place_of(step.outputs.back())));
   const StringRef contents = file ? (*file)->getBuffer() : "";
   if (step.is(StageKind::preprocess)) {
-    job.headers = largest_of(includes_in_text(contents));
+    sizes.headers = largest_of(includes_in_text(contents));
   } else if (step.is(StageKind::front_end)) {
-    job.lacks_device_code = std::ssize(contents) < empty_ptx_size && contents.contains(".target") &&
-                            !holds_any_text(contents, {".entry", ".func", ".global", ".const"});
-  } else if (job.kernels.empty() && is_elf(contents) && !is_host_elf(contents)) {
+    sizes.lacks_device_code = std::ssize(contents) < empty_ptx_size && contents.contains(".target") &&
+                              !holds_any_text(contents, {".entry", ".func", ".global", ".const"});
+  } else if (sizes.kernels.empty() && is_elf(contents) && !is_host_elf(contents)) {
     const Sizes functions = functions_in(contents);
-    job.kernels = largest_of(functions);
-    for (const Bytes size : llvm::make_second_range(functions)) job.device_code_size += size;
+    sizes.kernels = largest_of(functions);
+    for (const Bytes size : llvm::make_second_range(functions)) sizes.device_code_size += size;
   }
 }
 

@@ -6,7 +6,7 @@
 
 namespace bridle {
 
-/// Adds to the job's record what a step that has just succeeded shows of its headers and its kernels.
-void note_code_sizes(const Graph& graph, const Step& step, const StepResult& result, JobRecord& job);
+/// Adds what a step that has just succeeded shows of its headers and its kernels.
+void add_code_sizes(const Graph& graph, const Step& step, const StepResult& result, CodeSizes& sizes);
 
 }  // namespace bridle

@@ -8,11 +8,16 @@
 #include "system/descriptor.h"
 #include "system/files.h"
 #include "system/json_text.h"
-#include "system/process.h"
-#include "toolchain/build_folder.h"
 
 namespace bridle {
 namespace json = llvm::json;
+
+namespace {
+
+/// In the order of `Verification`.
+constexpr std::array<StringRef, 4> verification_names{"", "same", "unsure", "differs"};
+
+}  // namespace
 
 // llvm::json finds these by argument-dependent lookup.
 // NOLINTBEGIN(readability-identifier-naming, misc-use-anonymous-namespace)
@@ -22,7 +27,14 @@ static bool fromJSON(const json::Value& value, StageRun& run, json::Path path) {
          fields.map("queued", run.queued) && fields.map("started", run.started) &&
          fields.map("ended", run.ended) && fields.map("cpu", run.cpu_seconds) &&
          fields.map("peak", run.peak) && fields.map("cached", run.was_cached) &&
-         fields.map("saved", run.saved_seconds);
+         fields.map("saved", run.saved_seconds) && fields.mapOptional("snapshot", run.snapshot_seconds);
+}
+
+static bool fromJSON(const json::Value& value, Verification& verification, json::Path /*path*/) {
+  const auto* const name = llvm::find(verification_names, value.getAsString().value_or(""));
+  if (name != verification_names.end())
+    verification = static_cast<Verification>(name - verification_names.begin());
+  return true;
 }
 
 static bool fromJSON(const json::Value& value, NamedSize& cost, json::Path path) {
@@ -43,7 +55,7 @@ static bool fromJSON(const json::Value& value, Attempt& attempt, json::Path path
   return is_whole;
 }
 
-static bool fromJSON(const json::Value& value, JobRecord& record, json::Path path) {
+static bool fromJSON(const json::Value& value, JournalEntry& record, json::Path path) {
   json::ObjectMapper fields(value, path);
   return fields && fields.map("build", record.build) && fields.map("folder", record.folder) &&
          fields.map("name", record.name) && fields.map("status", record.status) &&
@@ -51,13 +63,15 @@ static bool fromJSON(const json::Value& value, JobRecord& record, json::Path pat
          fields.map("quirks", record.quirks) && fields.map("failure", record.failure) &&
          fields.map("cure", record.cure) && fields.map("cost", record.cost) &&
          fields.map("first_trial", record.first_trial) && fields.map("attempts", record.attempts) &&
-         fields.mapOptional("why_nvcc", record.why_nvcc) && fields.mapOptional("headers", record.headers) &&
-         fields.mapOptional("kernels", record.kernels) &&
-         fields.mapOptional("no_device_code", record.lacks_device_code) &&
+         fields.mapOptional("why_nvcc", record.why_nvcc) &&
+         fields.mapOptional("headers", record.code.headers) &&
+         fields.mapOptional("kernels", record.code.kernels) &&
+         fields.mapOptional("no_device_code", record.code.lacks_device_code) &&
          fields.mapOptional("own_cpu", record.own_cpu_seconds) &&
-         fields.mapOptional("device_code", record.device_code_size) &&
+         fields.mapOptional("device_code", record.code.device_code_size) &&
          fields.mapOptional("call", record.call) && fields.mapOptional("why_uncached", record.why_uncached) &&
-         fields.mapOptional("verdict", record.verdict) && !record.attempts.empty();
+         fields.mapOptional("verdict", record.verification) &&
+         fields.mapOptional("interrupted", record.was_interrupted) && !record.attempts.empty();
 }
 // NOLINTEND(readability-identifier-naming, misc-use-anonymous-namespace)
 
@@ -84,6 +98,7 @@ void write_stage_run(const StageRun& run, json::OStream& out) {
   out.attribute("peak", run.peak);
   out.attribute("cached", run.was_cached);
   write_seconds("saved", run.saved_seconds, out);
+  if (run.snapshot_seconds) write_seconds("snapshot", *run.snapshot_seconds, out);
 }
 
 void write_attempt(const Attempt& attempt, json::OStream& out) {
@@ -107,7 +122,7 @@ void write_attempt(const Attempt& attempt, json::OStream& out) {
 
 }  // namespace
 
-std::string journal_line(const JobRecord& record) {
+std::string journal_line(const JournalEntry& record) {
   std::string line;
   llvm::raw_string_ostream stream(line);
   json::OStream out(stream);
@@ -119,20 +134,22 @@ std::string journal_line(const JobRecord& record) {
                                     {"cure", &record.cure},
                                     {"cost", &record.cost},
                                     {"why_nvcc", &record.why_nvcc},
-                                    {"why_uncached", &record.why_uncached},
-                                    {"verdict", &record.verdict}}) {
+                                    {"why_uncached", &record.why_uncached}}) {
       out.attribute(key, as_utf8(*text));
     }
+    out.attribute("verdict", verification_names[static_cast<size_t>(record.verification)]);
     out.attribute("status", record.status);
+    if (record.was_interrupted) out.attribute("interrupted", true);
     out.attribute("skipped_nvcc", record.skipped_nvcc);
     out.attribute("budget", record.budget);
     out.attribute("first_trial", record.first_trial);
     out.attribute("quirks", json::Array(record.quirks));
     out.attribute("call", json::Array(llvm::map_range(record.call, as_utf8)));
-    out.attribute("device_code", record.device_code_size);
-    out.attribute("no_device_code", record.lacks_device_code);
+    out.attribute("device_code", record.code.device_code_size);
+    out.attribute("no_device_code", record.code.lacks_device_code);
     write_seconds("own_cpu", record.own_cpu_seconds, out);
-    for (const auto& [key, sizes] : {std::pair("headers", &record.headers), {"kernels", &record.kernels}}) {
+    for (const auto& [key, sizes] :
+         {std::pair("headers", &record.code.headers), {"kernels", &record.code.kernels}}) {
       out.attributeBegin(key);
       out.value(json::Array(llvm::map_range(*sizes, [](const NamedSize& size) -> json::Value {
         return json::Object{{"path", as_utf8(size.path)}, {"bytes", size.bytes}};
@@ -162,21 +179,14 @@ void Attempt::add_sample(std::int64_t time, Bytes used) {
   memory.resize((memory.size() + 1) / 2);
 }
 
-void JobRecord::find_origin() {
-  if (!build.empty()) return;
-  build = build_run_identity();
-  folder = absolute_path(".");
-}
-
 std::int64_t journal_time() {
   using std::chrono::milliseconds;
   return std::chrono::duration_cast<milliseconds>(std::chrono::system_clock::now().time_since_epoch())
       .count();
 }
 
-void append_to_journal(JobRecord record, const StateFolders& state) {
+void append_to_journal(const JournalEntry& record, const StateFolders& state) {
   if (record.attempts.empty()) return;
-  record.find_origin();
   // One file for each node, as appending is atomic only there when the folder is on NFS.
   const std::string folder = state.lasting + "/journal-v1";
   const std::string path = folder + "/" + host_name();
@@ -196,23 +206,23 @@ void append_to_journal(JobRecord record, const StateFolders& state) {
   if (end == written) keep_newest(folder, max_journals);
 }
 
-std::vector<JobRecord> read_journal_lines(StringRef text) {
-  std::vector<JobRecord> records;
+std::vector<JournalEntry> read_journal_lines(StringRef text) {
+  std::vector<JournalEntry> records;
   for (StringRef line : llvm::split(text, '\n')) {
     // A write that a full disk cut short has the next record on its line. The parser recurses on brackets.
     line = line.substr(line.rfind(R"({"build":)"));
     if (line.empty() || line.count('[') + line.count('{') > 5000) continue;
-    if (std::optional<JobRecord> record = if_possible(json::parse<JobRecord>(line)))
+    if (std::optional<JournalEntry> record = if_possible(json::parse<JournalEntry>(line)))
       records.push_back(std::move(*record));
   }
   return records;
 }
 
-std::vector<JobRecord> read_journal(const StateFolders& state, const std::string& folder) {
-  std::vector<JobRecord> records;
+std::vector<JournalEntry> read_journal(const StateFolders& state, const std::string& folder) {
+  std::vector<JournalEntry> records;
   const std::string top = as_utf8(folder);
   for (const std::string& path : find_paths(escape_glob(state.lasting) + "/journal-v1/*")) {
-    for (JobRecord& record : read_journal_lines(read_start(path, 2 * max_journal))) {
+    for (JournalEntry& record : read_journal_lines(read_start(path, 2 * max_journal))) {
       if (is_within(record.folder, top)) records.push_back(std::move(record));
     }
   }

@@ -17,12 +17,34 @@ struct StageRun {
   bool was_cached = false;
   /// The processor time that the cached result once took.
   double saved_seconds = 0;
+  /// Only for a stage that ran from a snapshot: the processor time that this has spared it.
+  std::optional<double> snapshot_seconds;
 };
 
 /// A header that a source includes, with the text that came with it; or a function, with its machine code.
 struct NamedSize {
   std::string path;
   Bytes bytes = 0;
+};
+
+/// What the stages of a job have shown of its code.
+struct CodeSizes {
+  /// The costliest few, where bridle has seen the preprocessed text.
+  std::vector<NamedSize> headers;
+  /// The largest few of the device's functions, where a stage that makes them has run.
+  std::vector<NamedSize> kernels;
+  /// Of all its functions together.
+  Bytes device_code_size = 0;
+  /// cicc found nothing to compile.
+  bool lacks_device_code = false;
+};
+
+/// What the setting `verify` has found. Of several, the later in this list counts.
+enum class Verification {
+  none,
+  same,
+  unsure,  ///< the results differ, as two runs of the compiler itself do
+  differs,
 };
 
 /// One run of a compiler, or of a stage that was evicted.
@@ -44,8 +66,8 @@ struct Attempt {
   void add_sample(std::int64_t time, Bytes used);
 };
 
-/// What happened to one compile or link, for `bridle report`.
-struct JobRecord {
+/// What happened to one compile or link, for `bridle report`. `JournalBuilder` fills it in.
+struct JournalEntry {
   /// The same for the jobs of one build.
   std::string build;
   std::string folder;
@@ -69,37 +91,26 @@ struct JobRecord {
   std::vector<Attempt> attempts;
   /// For a file that could not skip nvcc; finishes "..., because".
   std::string why_nvcc;
-  /// The costliest few, where bridle has seen the preprocessed text.
-  std::vector<NamedSize> headers;
-
-  /// The largest few of the device's functions, where a stage that makes them has run.
-  std::vector<NamedSize> kernels;
-  /// Of all its functions together.
-  Bytes device_code_size = 0;
-  /// cicc found nothing to compile.
-  bool lacks_device_code = false;
+  CodeSizes code;
   /// What no stage accounts for: bridle's own time, and that of its questions to the compiler.
   double own_cpu_seconds = 0;
   /// Why it could not use the cache, or not for every stage; finishes "..., because".
   std::string why_uncached;
-  /// What `verify` found: "same", "differs" or "unsure". Empty where it did not look.
-  std::string verdict;
-
-  /// Fills in the build and the folder, once.
-  void find_origin();
+  Verification verification = Verification::none;
+  bool was_interrupted = false;
 };
 
 std::int64_t journal_time();
 
 /// One line of a journal.
-std::string journal_line(const JobRecord& record);
+std::string journal_line(const JournalEntry& record);
 /// What cannot be read is passed over.
-std::vector<JobRecord> read_journal_lines(StringRef text);
+std::vector<JournalEntry> read_journal_lines(StringRef text);
 
 /// Adds a line to this node's journal. Trouble only loses the line.
-void append_to_journal(JobRecord record, const StateFolders& state);
+void append_to_journal(const JournalEntry& record, const StateFolders& state);
 
 /// The jobs of every node's journal that ran in `folder` or below; what cannot be read is passed over.
-std::vector<JobRecord> read_journal(const StateFolders& state, const std::string& folder);
+std::vector<JournalEntry> read_journal(const StateFolders& state, const std::string& folder);
 
 }  // namespace bridle

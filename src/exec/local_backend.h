@@ -2,24 +2,23 @@
 
 #include "cache/stage_cache.h"
 #include "exec/admission.h"
-#include "exec/journal.h"
+#include "exec/journal_builder.h"
 #include "exec/outcome.h"
 #include "exec/scheduler.h"
 #include "exec/stage_process.h"
 #include "exec/step_starter.h"
-#include "graph/workspace.h"
 
 namespace bridle {
 
 /// Runs one graph's steps on this machine: from the cache, or as processes that admission has let in. It
-/// leaves behind no process, no scratch file and no draft.
+/// leaves behind no process, no scratch file and no draft. exec/step_decisions.h has its decisions.
 class LocalBackend : public Backend {
  public:
   /// All of these must outlive the backend.
   struct Services {
     Signals& signals;
     Admission& admission;
-    JobRecord& job;
+    JournalBuilder& journal;
     /// Null where nothing is to be cached.
     CacheFolder* cache = nullptr;
     Snapshots* snapshots = nullptr;
@@ -33,26 +32,30 @@ class LocalBackend : public Backend {
     std::int64_t fixed_id = 0;
     bool wants_records = false;
     /// It is told the memory in use.
-    std::function<void(Bytes)> observer;
+    std::function<void(Bytes)> on_memory;
+  };
+
+  /// What a backend that can send steps to other nodes asks of one wait.
+  struct WaitOptions {
+    /// Called for the step in the queue each time that it asks for a lease.
+    std::function<void(size_t index, LeaseRequest& request)> adjust_request;
+    /// A step that outgrows this is evicted.
+    std::optional<Bytes> ceiling;
+    Milliseconds longest_wait = std::chrono::hours(1);
   };
 
   LocalBackend(const Graph& graph, const Context& context, Services services);
 
   /// Before each attempt. A later one keeps the results of the steps in `done`.
-  Error begin(const RunOptions& options, ArrayRef<size_t> done);
+  void begin(const RunOptions& options, ArrayRef<size_t> done);
   Error perform(const Action& action) override;
-  Expected<std::vector<Event>> next_events() override;
-  /// Ends what still runs, and writes the attempt into the job's record.
+  Expected<std::vector<Event>> next_events() override { return next_events({}); }
+  Expected<std::vector<Event>> next_events(const WaitOptions& options);
+  /// Ends what still runs, and the journal's attempt.
   Expected<Outcome> end();
 
   /// A step has run elsewhere. `inputs` are its observations, where all of them hold here.
   void take_result(size_t index, StepResult result, std::optional<Observations> inputs, std::int64_t started);
-  /// Called for the step in the queue each time that it asks, and before it is made to wait.
-  std::function<void(size_t index, Request& request)> adjust_request;
-  /// A step that outgrows this is evicted, because it can run elsewhere.
-  std::optional<Bytes> ceiling;
-  /// `next_events` returns after this at the latest.
-  Milliseconds longest_wait = std::chrono::hours(1);
 
   /// Makes the scratch folder, with all that the steps so far have given.
   Error write_inputs();
@@ -60,47 +63,50 @@ class LocalBackend : public Backend {
   const Environment& environment() const { return environment_; }
   const RunOptions& options() const { return options_; }
   ArrayRef<std::optional<StepResult>> results() const { return results_; }
-  Request request_for(size_t index);
+  LeaseRequest request_for(size_t index);
   std::optional<size_t> queued_step() const { return queued_; }
   bool has_processes() const;
 
  private:
-  struct Run {
+  struct StepState {
     std::unique_ptr<StageProcess> process;
     StartOptions start;
     /// It runs or ran beside another step of the graph.
     bool overlapped = false;
-    /// What it had reached when it was evicted, and a margin.
-    Bytes least_memory = 0;
-    /// The memory that the node could give it when it started, if it is a trial.
-    Bytes available = 0;
     /// Of the outputs of a first run that a second must confirm.
     std::string first_digest;
+    /// As the journal counts time.
     std::int64_t queued = 0;
     std::int64_t started = 0;
+    /// See `StepResult::started_at`.
+    int started_at = 0;
   };
 
   // Actions and waiting, in local_backend.cpp.
   void look_up(const Action& action);
+  void mark_start(size_t index, std::int64_t time);
   Error start(size_t index, std::unique_ptr<Lease> lease, bool is_early);
   Error start_or_postpone(size_t index, std::unique_ptr<Lease> lease);
-  Error offer(const Action& action);
-  Error try_queued_step(bool was_nudged);
-  Signals::Arrived wait();
+  void offer(const Action& action);
+  Error try_queued_step(const WaitOptions& options, bool was_nudged);
+  Signals::Arrived wait(Milliseconds longest_wait);
   void set_stopped(bool stopped);
-  void watch();
+  void watch(std::optional<Bytes> ceiling);
+  void watch_time(double seconds_before);
   void end_processes();
   size_t count_leases() const;
   Bytes largest_input(const Step& step) const;
-  StageProcess::Limits limits_for(size_t index);
 
   // What becomes of a step that has ended, in local_results.cpp.
   void reap(size_t index);
-  void evict(size_t index, const Usage& usage);
-  std::string reason_to_repeat(size_t index, const Child& child, StepResult& result);
-  bool is_confirmed(const Step& step) const;
+  StepResult result_of(size_t index, const StageProcess& process) const;
+  void evict(size_t index, const StageProcess& process);
+  bool repeats(size_t index, const StageProcess& process, const StepResult& result);
+  void confirm(size_t index, StepResult& result) const;
+  bool shares_a_file(size_t index, const StepResult& result) const;
+  Error store(size_t index, const StepResult& result, std::optional<Observations> inputs);
   void keep_in_cache(size_t index, const StepResult& result, std::optional<Observations> inputs);
-  void note_in_journal(size_t index, const StepResult& result);
+  void add_to_journal(size_t index, const StepResult& result, bool is_child);
   void conclude(size_t index, StepResult result, std::optional<Observations> inputs);
 
   const Graph& graph_;
@@ -112,7 +118,7 @@ class LocalBackend : public Backend {
   std::optional<StageCache> cache_;
 
   RunOptions options_;
-  std::vector<Run> runs_;
+  std::vector<StepState> states_;
   std::vector<std::optional<StepResult>> results_;
   std::vector<Event> events_;
   std::optional<size_t> queued_;
@@ -121,7 +127,9 @@ class LocalBackend : public Backend {
   std::optional<Clock::time_point> refused_since_;
   /// What the steps that ran have written into the scratch folder.
   Bytes scratch_bytes_ = 0;
-  Attempt attempt_;
+  /// Counts starts and ends.
+  int happenings_ = 0;
+  /// For how long steps have run in this attempt, and when that was last added to.
   double seconds_ = 0;
   Clock::time_point watched_;
   bool is_crowded_ = false;

@@ -1,6 +1,5 @@
-#include "exec/code_sizes.h"
+// What the local backend does with a step that has ended: evict it, repeat it, or conclude it.
 #include "exec/local_backend.h"
-#include "snapshot/forked_stage.h"
 #include "system/digest.h"
 #include "system/files.h"
 #include "system/log.h"
@@ -8,210 +7,247 @@
 namespace bridle {
 namespace {
 
-Words outputs_of(const Graph& graph, const Step& step) {
+/// Where the step's outputs are now.
+Words places_of_outputs(const Graph& graph, const Step& step) {
   Words places = step.outputs;
-  for (const Output& output : step.kind == Step::Kind::whole ? graph.outputs : std::vector<Output>{})
-    places.push_back(output.path);
+  if (step.kind == Step::Kind::whole) {
+    for (const Output& output : graph.outputs) places.push_back(output.path);
+  }
   for (std::string& path : places) path = graph.place_of(path);
   return places;
 }
 
+Words drafts_of(const Graph& graph, const Step& step) {
+  Words drafts = places_of_outputs(graph, step);
+  std::erase_if(drafts, [&](const std::string& place) {
+    return llvm::none_of(graph.outputs, [&](const Output& output) { return output.draft == place; });
+  });
+  return drafts;
+}
+
 std::string digest_of_outputs(const Graph& graph, const Step& step) {
   Digest digest;
-  for (const std::string& path : outputs_of(graph, step)) {
-    if (const auto file = is_regular_file(path) ? if_possible(map_file(path)) : std::nullopt)
-      digest.add((*file)->getBuffer());
+  for (const std::string& path : places_of_outputs(graph, step)) {
+    if (!is_regular_file(path)) continue;
+    if (const auto file = if_possible(map_file(path))) digest.add((*file)->getBuffer());
   }
   return digest.text();
 }
 
+Words further_files_in(const Record& record, const Graph& graph, const Step& step) {
+  Words files;
+  for (const std::string& path : record.written) {
+    const auto is_this = [&](const Output& output) {
+      return absolute_path(output.path) == absolute_path(path);
+    };
+    if (graph.is_in_scratch(path) || step.has_output(path) || llvm::any_of(graph.outputs, is_this)) continue;
+    if (is_regular_file(path)) files.push_back(path);
+  }
+  return files;
+}
+
 // fatbinary, for one, does not check what it writes.
-void fail_if_output_is_cut_short(const Graph& graph, const Step& step, StepResult& result) {
-  if (!result.record || result.record->failed_writes.empty()) return;
-  const Words outputs = outputs_of(graph, step);
+void fail_if_output_is_cut_short(const Graph& graph, const Step& step, const Record& record,
+                                 StepResult& result) {
+  if (record.failed_writes.empty()) return;
+  const Words outputs = places_of_outputs(graph, step);
   const std::string scratch = real_path(graph.scratch);
-  for (const std::string& path : result.record->failed_writes) {
+  for (const std::string& path : record.failed_writes) {
     const bool is_temporary = is_within(path, scratch);
     result.disk_full |= is_temporary;
     const auto is_this = [&](const std::string& output) { return is_same_file(output, path); };
     if (result.status != 0 || !(is_temporary || llvm::any_of(outputs, is_this))) continue;
     result.status = 1;
     result.errors.append(format("{0}: error: cannot write all of its output: {1}\n",
-                                name_of(step.command.front()), result.record->write_problem));
+                                name_of(step.command.front()), record.write_problem));
   }
+}
+
+/// Empty for a result that can be trusted.
+std::string doubt_about_snapshot(const Graph& graph, const Step& step, const ForkedStage& stage,
+                                 const StepResult& result) {
+  if (step.is(StageKind::clang_pass) && result.record && result.record->has_formatted_time)
+    return "it may use the time of its source, which a snapshot does not know";
+  return stage.doubt(places_of_outputs(graph, step));
 }
 
 }  // namespace
 
-bool LocalBackend::is_confirmed(const Step& step) const {
-  return options_.must_confirm && step.kind != Step::Kind::helper &&
-         (step.stage == nullptr || options_.confirmed_stage == nullptr ||
-          step.stage == options_.confirmed_stage);
-}
-
-void LocalBackend::reap(size_t index) {
-  Run& run = runs_[index];
-  const std::unique_ptr<StageProcess> process = std::move(run.process);
-  const Child& child = process->child();
-  workspace_.forget_group(index);
-  has_freed_room_ |= process->has_lease();
-  if (process->has_lease() && process->forked() == nullptr)
-    services_.job.own_cpu_seconds -= child.cpu_seconds();
-  had_company_ |= process->had_company();
-  using Verdict = StageProcess::Verdict;
-  const Verdict verdict = process->verdict();
-  // Stages that bridle chose to overlap must not be why a compile fails, even with recovery off.
-  const bool died_of_overlap = verdict == Verdict::none && child.fatal_signal() == SIGKILL &&
-                               run.overlapped && context_.settings.recover == Level::off;
-  if (verdict == Verdict::evicted || died_of_overlap) return evict(index, process->usage());
-
+StepResult LocalBackend::result_of(size_t index, const StageProcess& process) const {
+  const Child& child = process.child();
+  const KillReason reason = process.kill_reason();
   StepResult result{.output = child.output,
                     .errors = child.errors,
                     .status = child.status(),
                     .signal = child.fatal_signal(),
-                    .hung = verdict != Verdict::none,
-                    .stalled = verdict == Verdict::stalled,
-                    .passed_bound = verdict == Verdict::passed_bound,
+                    .hung = reason != KillReason::none,
+                    .stalled = reason == KillReason::stalled,
+                    .passed_bound = reason == KillReason::passed_bound,
                     .disk_full = child.status() != 0 && workspace().is_full(),
-                    .usage = process->usage(),
-                    .record = starter_.record_of(index)};
-  fail_if_output_is_cut_short(graph_, graph_.steps[index], result);
-  const std::string reason = result.hung ? "" : reason_to_repeat(index, child, result);
-  if (reason.empty()) return conclude(index, std::move(result), std::nullopt);
-  log_line("{0} runs again, because {1}\n{2}", graph_.steps[index].label(), reason,
-           StringRef(result.errors.text()).take_back(8 * kibibyte));
-  note_in_journal(index, result);
-  events_.push_back({Event::Kind::repeat, index});
+                    .usage = process.usage()};
+  std::optional<Record> record = starter_.record_of(index);
+  if (!record) return result;
+  result.further_files = further_files_in(*record, graph_, graph_.steps[index]);
+  fail_if_output_is_cut_short(graph_, graph_.steps[index], *record, result);
+  // A script may go on after the program that was stopped.
+  if (record->stopped_at_pipe && result.status == 0) result.status = 1;
+  result.record = std::move(record);
+  return result;
 }
 
-std::string LocalBackend::reason_to_repeat(size_t index, const Child& child, StepResult& result) {
-  Run& run = runs_[index];
+void LocalBackend::reap(size_t index) {
+  StepState& state = states_[index];
+  const std::unique_ptr<StageProcess> process = std::move(state.process);
+  workspace_.forget_group(index);
+  has_freed_room_ |= process->has_lease();
+  had_company_ |= process->had_company();
+  const bool has_recovery = context_.settings.recover != Level::off;
+  if (counts_as_eviction(process->kill_reason(), process->child().fatal_signal(), state.overlapped,
+                         has_recovery)) {
+    evict(index, *process);
+    return;
+  }
+  StepResult result = result_of(index, *process);
+  add_to_journal(index, result, process->forked() == nullptr);
+  if (repeats(index, *process, result)) {
+    events_.push_back({Event::Kind::repeat, index});
+    return;
+  }
+  confirm(index, result);
+  conclude(index, std::move(result), std::nullopt);
+}
+
+void LocalBackend::evict(size_t index, const StageProcess& process) {
   const Step& step = graph_.steps[index];
-  if (const auto* forked = dynamic_cast<const ForkedStage*>(&child)) {
-    std::string doubt = forked->doubt(outputs_of(graph_, step));
-    if (step.is(StageKind::clang_pass) && result.record && result.record->has_formatted_time)
-      doubt = "it may use the time of its source, which a snapshot does not know";
-    run.start.may_use_snapshot = doubt.empty();
-    if (!doubt.empty()) return doubt;
-  }
-  const bool is_unseen = result.record && !result.record->gap.empty();
-  if (is_unseen && run.start.is_early) return "it may have looked for its late input too soon";
-  Words drafts = outputs_of(graph_, step);
-  std::erase_if(drafts, [&](const std::string& place) {
-    return llvm::none_of(graph_.outputs, [&](const Output& output) { return output.draft == place; });
-  });
-  // Programs that the library has not entered see other files than those that it has.
-  if (is_unseen && !drafts.empty() && !run.start.writes_in_place) {
-    for (const std::string& draft : drafts) ::unlink(draft.c_str());
-    run.start.writes_in_place = true;
-    return result.record->gap;
-  }
-  if (result.status != 0 || !is_confirmed(step)) return "";
-  const std::string digest = digest_of_outputs(graph_, step);
-  if (run.first_digest.empty()) return run.first_digest = digest, "one success after a crash could be luck";
-  const bool uses_time = result.record && result.record->has_formatted_time &&
-                         !step.is(StageKind::front_end) && step.stage != nullptr;
-  result.disagrees = digest != run.first_digest && !uses_time;
-  if (result.disagrees) result.status = 1;
-  return "";
-}
-
-void LocalBackend::evict(size_t index, const Usage& usage) {
-  Run& run = runs_[index];
+  const Usage& usage = process.usage();
   events_.push_back({Event::Kind::evicted, index});
+  add_to_journal(index, {.status = 128 + SIGKILL, .usage = usage}, process.forked() == nullptr);
+  // After an earlier step has failed, this one was only stopped.
   const auto has_failed = [](const std::optional<StepResult>& result) {
     return result && result->status != 0;
   };
-  if (llvm::any_of(ArrayRef(results_).take_front(index), has_failed))
-    return note_in_journal(index, {.usage = usage});
-  log_line("{0} was evicted at {1} MiB", graph_.steps[index].label(), usage.peak / mebibyte);
-  run.least_memory = std::max(run.least_memory, (usage.peak * 5 / 4) + 1);
-  run.start.may_use_snapshot = false;
-  services_.admission.learn(graph_.steps[index], largest_input(graph_.steps[index]), usage.peak,
-                            std::nullopt);
-  Attempt lost{.queued = run.queued != 0 ? run.queued : run.started,
-               .started = run.started,
-               .ended = journal_time(),
-               .peak = usage.peak,
-               .status = 128 + SIGKILL,
-               .was_evicted = true};
-  if (attempt_.stages.empty()) lost.memory = std::exchange(attempt_, {.queued = journal_time()}).memory;
-  note_in_journal(index, {.usage = usage});
-  lost.stages.push_back(attempt_.stages.back());
-  attempt_.stages.pop_back();
-  services_.job.attempts.push_back(std::move(lost));
+  if (llvm::any_of(ArrayRef(results_).take_front(index), has_failed)) return;
+  log_line("{0} was evicted at {1} MiB", step.label(), usage.peak / mebibyte);
+  StartOptions& start = states_[index].start;
+  start.least_memory = std::max(start.least_memory, (usage.peak * 5 / 4) + 1);
+  start.may_use_snapshot = false;
+  services_.admission.learn(step, largest_input(step), usage.peak, std::nullopt);
+  services_.journal.note_eviction();
+}
+
+// Also prepares the next run.
+bool LocalBackend::repeats(size_t index, const StageProcess& process, const StepResult& result) {
+  StepState& state = states_[index];
+  const Step& step = graph_.steps[index];
+  std::string reason =
+      process.forked() != nullptr ? doubt_about_snapshot(graph_, step, *process.forked(), result) : "";
+  const Words drafts = drafts_of(graph_, step);
+  const RunFacts facts{.start = state.start,
+                       .has_doubtful_snapshot = !reason.empty(),
+                       .has_drafts = !drafts.empty(),
+                       .is_first_of_two = needs_confirming(step, options_) && state.first_digest.empty()};
+  switch (decide_on_repeat(result, facts)) {
+    case Repeat::no: return false;
+    case Repeat::without_snapshot: state.start.may_use_snapshot = false; break;
+    case Repeat::with_late_input: reason = "it may have looked for its late input too soon"; break;
+    case Repeat::without_drafts:
+      for (const std::string& draft : drafts) ::unlink(draft.c_str());
+      state.start.writes_in_place = true;
+      reason = result.record.value_or(Record{}).gap;
+      break;
+    case Repeat::to_confirm:
+      state.first_digest = digest_of_outputs(graph_, step);
+      reason = "one success after a crash could be luck";
+      break;
+  }
+  log_line("{0} runs again, because {1}\n{2}", step.label(), reason,
+           StringRef(result.errors.text()).take_back(8 * kibibyte));
+  return true;
+}
+
+void LocalBackend::confirm(size_t index, StepResult& result) const {
+  const Step& step = graph_.steps[index];
+  const std::string& first = states_[index].first_digest;
+  if (first.empty() || result.status != 0 || result_may_hold_time(step, result)) return;
+  result.disagrees = digest_of_outputs(graph_, step) != first;
+  if (result.disagrees) result.status = 1;
 }
 
 void LocalBackend::take_result(size_t index, StepResult result, std::optional<Observations> inputs,
                                std::int64_t started) {
-  if (attempt_.started == 0) attempt_.started = started;
-  runs_[index].started = started;
+  services_.journal.note_start(started);
+  mark_start(index, started);
   if (queued_ == index) queued_.reset();
   watched_ = Clock::now();
+  add_to_journal(index, result, false);
   conclude(index, std::move(result), std::move(inputs));
+}
+
+bool LocalBackend::shares_a_file(size_t index, const StepResult& result) const {
+  if (result.further_files.empty()) return false;
+  const auto has_one = [&](const Words& files) {
+    return std::ranges::find_first_of(files, result.further_files) != files.end();
+  };
+  for (const auto& [other, state] : llvm::enumerate(states_)) {
+    const std::optional<StepResult>& ended = results_[other];
+    if (ended && ended->ended_at > states_[index].started_at && has_one(ended->further_files)) return true;
+    if (state.process && has_one(starter_.record_of(other).value_or(Record{}).written)) return true;
+  }
+  return false;
+}
+
+Error LocalBackend::store(size_t index, const StepResult& result, std::optional<Observations> inputs) {
+  if (!cache_) return Error::success();
+  const Step& step = graph_.steps[index];
+  const StoreFacts facts{.runs_stand_in = graph_.is_in_scratch(step.command.front()),
+                         .is_disk_full = workspace().is_full(),
+                         .has_other_inputs = !inputs && !result.machine.empty(),
+                         .shares_a_file = shares_a_file(index, result)};
+  if (const std::string reason = reason_not_to_store(step, result, facts); !reason.empty())
+    return fail("{0}", reason);
+  static const Record no_record;
+  const Record& record = result.record ? *result.record : no_record;
+  Observations sealed = inputs ? std::move(*inputs) : TRY(cache_->seal(record));
+  return cache_->store(step, record, std::move(sealed),
+                       {.output = result.output.text(),
+                        .errors = result.errors.text(),
+                        .cpu_seconds = result.usage.cpu_seconds + result.usage.snapshot_seconds.value_or(0)});
 }
 
 void LocalBackend::keep_in_cache(size_t index, const StepResult& result, std::optional<Observations> inputs) {
   const Step& step = graph_.steps[index];
   if (!cache_) return;
   cache_->note_run(step);
-  if (result.status != 0 || (step.stage != nullptr ? !step.stage->is_cached : !step.is_cacheable)) return;
-  const auto store = [&]() -> Error {
-    const bool is_helper = step.kind == Step::Kind::helper;
-    if (!step.is_cacheable) return fail("its output is no plain file");
-    if (graph_.is_in_scratch(step.command.front()))
-      return fail("a quirk or a cure filters its preprocessed text");
-    if (!result.record && !is_helper)
-      return fail("a stage is linked statically, or bridle's library is missing");
-    // A stage may not notice that it has written only a part.
-    if (workspace().is_full()) return fail("the temporary folder is full");
-    if (!result.errors.is_whole_in_memory() || !result.output.is_whole_in_memory())
-      return fail("its messages are too long");
-    if (!inputs && !result.machine.empty()) return fail("it ran on a node that has other files");
-    const Record record = result.record.value_or(Record{});
-    if (!inputs) inputs = TRY(cache_->seal(record));
-    return cache_->store(step, record, std::move(*inputs),
-                         {result.output.text(), result.errors.text(), result.usage.cpu_seconds});
-  };
-  if (Error problem = store()) {
-    const std::string reason = llvm::toString(std::move(problem));
+  const bool is_of_cached_kind = step.stage != nullptr ? step.stage->is_cached : step.is_cacheable;
+  if (result.status != 0 || !is_of_cached_kind) return;
+  if (Error problem = store(index, result, std::move(inputs))) {
+    std::string reason = llvm::toString(std::move(problem));
     log_line("cache: {0} is not kept, because {1}", step.label(), reason);
-    if (step.stage != nullptr) services_.job.why_uncached = reason;
+    if (step.stage != nullptr) services_.journal.set_why_uncached(std::move(reason));
   }
 }
 
-void LocalBackend::note_in_journal(size_t index, const StepResult& result) {
-  const Run& run = runs_[index];
-  const Step& step = graph_.steps[index];
-  if (step.kind == Step::Kind::helper) return;
-  attempt_.peak = std::max(attempt_.peak, result.usage.peak);
-  if (!result.machine.empty()) attempt_.node = result.machine;
-  attempt_.stages.push_back({.name = step.stage != nullptr ? step.stage->name : services_.name_of_whole,
-                             .target = step.target,
-                             .queued = run.queued != 0 ? run.queued : run.started,
-                             .started = run.started,
-                             .ended = journal_time(),
-                             .cpu_seconds = result.was_cached ? 0 : result.usage.cpu_seconds,
-                             .peak = result.usage.peak,
-                             .was_cached = result.was_cached,
-                             .saved_seconds = result.was_cached ? result.usage.cpu_seconds : 0});
+void LocalBackend::add_to_journal(size_t index, const StepResult& result, bool is_child) {
+  const StepState& state = states_[index];
+  services_.journal.add_step(
+      graph_, graph_.steps[index], result,
+      {.name = services_.name_of_whole, .queued = state.queued, .started = state.started}, is_child);
 }
 
 void LocalBackend::conclude(size_t index, StepResult result, std::optional<Observations> inputs) {
   const Step& step = graph_.steps[index];
-  note_in_journal(index, result);
+  result.started_at = states_[index].started_at;
+  result.ended_at = ++happenings_;
   if (!result.was_cached) {
     log_line("{0} ended with status {1} after {2:f2} s", step.title(), result.status, result.usage.seconds);
-    // A hit in ccache says nothing of what the compiler needs.
-    const bool has_finished = result.status == 0 && !graph_.uses_external_cache;
-    // What a trial has reached says nothing of the user's command.
+    // A hit in ccache says nothing of what the compiler needs, nor does a trial that has run wild.
+    std::optional<double> seconds;
+    if (result.status == 0 && !graph_.uses_external_cache) seconds = result.usage.seconds;
     if (step.kind != Step::Kind::helper && !result.passed_bound)
-      services_.admission.learn(step, largest_input(step), result.usage.peak,
-                                has_finished ? std::optional(result.usage.seconds) : std::nullopt);
+      services_.admission.learn(step, largest_input(step), result.usage.peak, seconds);
     for (const std::string& path : step.outputs) {
       if (graph_.is_in_scratch(path)) scratch_bytes_ += size_of_file(path);
     }
-    if (result.status == 0) note_code_sizes(graph_, step, result, services_.job);
     keep_in_cache(index, result, std::move(inputs));
   }
   events_.push_back({result.status == 0 ? Event::Kind::succeeded : Event::Kind::failed, index});

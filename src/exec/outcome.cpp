@@ -4,6 +4,7 @@
 
 #include <cstring>
 
+#include "exec/step_decisions.h"
 #include "system/console.h"
 #include "system/files.h"
 
@@ -33,21 +34,18 @@ Spool without_scratch_names(const Spool& messages, const Graph& graph) {
 
 Outcome outcome_of(const Graph& graph, ArrayRef<std::optional<StepResult>> results) {
   Outcome outcome{.errors = Spool(graph.driver_messages)};
-  for (const auto& [step, result] : llvm::zip(graph.steps, results)) {
+  for (const auto& [index, step, result] : llvm::enumerate(graph.steps, results)) {
     if (!result) break;
     outcome.output.append(result->output);
     outcome.errors.append(without_scratch_names(result->errors, graph));
     outcome.peak = std::max(outcome.peak, result->usage.peak);
     if (!result->machine.empty()) outcome.seconds += result->usage.seconds;
-    if (result->record) {
-      outcome.uses_time |=
-          result->record->has_formatted_time && step.stage != nullptr && !step.is(StageKind::front_end);
-      llvm::copy_if(
-          result->record->written, std::back_inserter(outcome.further_files),
-          [&](const std::string& path) { return !graph.is_in_scratch(path) && is_regular_file(path); });
-    }
+    outcome.uses_time |= result_may_hold_time(step, *result);
+    outcome.needs_plain_run |= result->record && result->record->stopped_at_pipe;
+    append(outcome.further_files, result->further_files);
     if (result->status == 0) continue;
     outcome.status = result->status;
+    outcome.failed_step = index;
     outcome.failed_stage = step.stage;
     outcome.stage = step.stage != nullptr ? step.stage->name : result->usage.largest;
     outcome.target = step.target;

@@ -13,6 +13,7 @@ struct Outcome {
   Spool errors;
   /// Null after a success, and where the compiler ran whole.
   const Stage* failed_stage = nullptr;
+  size_t failed_step = 0;
   /// The name of that stage; for a compiler that ran whole, of its largest process at the last sample.
   std::string stage;
   /// The architecture that the stage worked for, where there is one.
@@ -30,6 +31,8 @@ struct Outcome {
   bool disk_full = false;
   /// The stage succeeded twice, with two results.
   bool disagrees = false;
+  /// A step was about to read a pipe, so nothing may be run twice or out of order.
+  bool needs_plain_run = false;
   /// A step has used the date or the time, so no two runs need agree.
   bool uses_time = false;
   /// The files that the steps wrote beside the command's outputs.

@@ -4,8 +4,8 @@
 
 namespace bridle {
 
-Scheduler::Scheduler(const Graph& graph, bool may_overlap, ArrayRef<size_t> done)
-    : may_overlap_(may_overlap) {
+Scheduler::Scheduler(const Graph& graph, StepOrder order, ArrayRef<size_t> done)
+    : may_overlap_(order == StepOrder::overlapping) {
   for (const auto& [index, step] : llvm::enumerate(graph.steps)) {
     Progress progress{.state = llvm::is_contained(done, index) ? State::succeeded : State::waiting,
                       .needs = graph.dependencies_of(index),
@@ -18,26 +18,42 @@ Scheduler::Scheduler(const Graph& graph, bool may_overlap, ArrayRef<size_t> done
       if (llvm::is_contained(made, step.late_input) && llvm::count_if(made, is_read) == 1)
         progress.late_need = need;
     }
+    if (order == StepOrder::as_listed) llvm::append_range(progress.needs, llvm::seq(index));
     steps_.push_back(std::move(progress));
   }
 }
 
-void Scheduler::take(const Event& event) {
+void Scheduler::take_event_of_step(const Event& event) {
   using Kind = Event::Kind;
-  is_interrupted_ |= event.kind == Kind::interrupted;
-  is_crowded_ |= event.kind == Kind::crowded;
-  was_declined_ = event.kind == Kind::declined;
-  if (event.kind >= Kind::crowded) return;
   Progress& step = steps_[event.step];
-  step.state = event.kind == Kind::started     ? State::running
-               : event.kind == Kind::succeeded ? State::succeeded
-               : event.kind == Kind::failed    ? State::failed
-                                               : State::waiting;
-  step.is_early &= event.kind == Kind::started;
-  step.must_look_up &= event.kind == Kind::undecided;
-  if (event.kind == Kind::undecided || event.kind == Kind::repeat) step.late_need.reset();
-  if (event.kind == Kind::evicted && is_wanted(event.step)) may_overlap_ = false;
-  if (event.kind == Kind::failed && is_wanted(event.step)) first_failure_ = event.step;
+  if (event.kind != Kind::started) step.is_early = false;
+  // The cache is asked again only where it needs the late input to answer.
+  if (event.kind != Kind::undecided) step.must_look_up = false;
+  step.state = State::waiting;
+  switch (event.kind) {
+    case Kind::started: step.state = State::running; break;
+    case Kind::succeeded: step.state = State::succeeded; break;
+    case Kind::failed:
+      step.state = State::failed;
+      if (is_wanted(event.step)) first_failure_ = event.step;
+      break;
+    case Kind::undecided:
+    case Kind::repeat: step.late_need.reset(); break;
+    case Kind::evicted:
+      if (is_wanted(event.step)) may_overlap_ = false;
+      break;
+    default: break;
+  }
+}
+
+void Scheduler::take(const Event& event) {
+  was_declined_ = event.kind == Event::Kind::declined;
+  switch (event.kind) {
+    case Event::Kind::interrupted: is_interrupted_ = true; break;
+    case Event::Kind::crowded: is_crowded_ = true; break;
+    case Event::Kind::tick: break;
+    default: take_event_of_step(event);
+  }
 }
 
 void Scheduler::act(Action::Kind kind, size_t index, State state) {
@@ -78,6 +94,8 @@ void Scheduler::tend_running_steps() {
   is_crowded_ = false;
 }
 
+// First what costs nothing: the cache, and helpers. Then, if no step runs, the next one joins the queue. If
+// one does, the next may only have a core that is idle.
 void Scheduler::start_next() {
   const auto is_busy = [](const Progress& step) {
     return step.state == State::running && !step.is_helper && !step.is_early;
@@ -86,8 +104,10 @@ void Scheduler::start_next() {
   const bool has_long_step = any_step([&](const Progress& step) { return is_busy(step) && !step.is_light; });
   const bool may_start_early = may_overlap_ && has_long_step;
   for (const auto& [index, step] : llvm::enumerate(steps_)) {
-    if (step.must_look_up && is_ready(index, may_start_early))
-      return act(Action::Kind::look_up, index, State::asking);
+    if (step.must_look_up && is_ready(index, may_start_early)) {
+      act(Action::Kind::look_up, index, State::asking);
+      return;
+    }
     if (step.is_helper && is_ready(index)) act(Action::Kind::start, index, State::running);
   }
   const bool is_queued = llvm::any_of(llvm::seq(steps_.size()), [&](size_t index) {
@@ -124,10 +144,13 @@ std::vector<size_t> Scheduler::done() const {
   return indexes;
 }
 
+// The scheduler answers events with actions, and the backend performs those and waits for the next events.
 Error drive(Scheduler& scheduler, Backend& backend) {
-  for (std::vector<Event> events;; events = TRY(backend.next_events())) {
+  std::vector<Event> events;
+  for (;;) {
     for (const Action& action : scheduler.handle(events)) TRY(backend.perform(action));
     if (scheduler.is_over()) return Error::success();
+    events = TRY(backend.next_events());
   }
 }
 

@@ -43,12 +43,17 @@ struct Event {
   size_t step = 0;
 };
 
+enum class StepOrder {
+  overlapping,
+  one_at_a_time,  ///< in any order that their inputs allow
+  as_listed,      ///< one at a time, as the compiler would run them
+};
+
 /// Decides which of a graph's steps run when. It makes no system call: events go in, and actions come out.
 class Scheduler {
  public:
-  /// Without `may_overlap`, one step runs at a time. `done` lists those that an earlier attempt has
-  /// completed.
-  Scheduler(const Graph& graph, bool may_overlap, ArrayRef<size_t> done = {});
+  /// `done` lists the steps that an earlier attempt has completed.
+  Scheduler(const Graph& graph, StepOrder order, ArrayRef<size_t> done = {});
 
   std::vector<Action> handle(ArrayRef<Event> events);
 
@@ -75,6 +80,7 @@ class Scheduler {
   };
 
   void take(const Event& event);
+  void take_event_of_step(const Event& event);
   void act(Action::Kind kind, size_t index, State state);
   bool is_wanted(size_t index) const { return !first_failure_ || index < *first_failure_; }
   bool is_ready(size_t index, bool but_for_late_input = false) const;

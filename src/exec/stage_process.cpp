@@ -19,25 +19,26 @@ void StageProcess::count_time() {
   sampled_ = Clock::now();
 }
 
-bool StageProcess::update(const Limits& limits) {
+bool StageProcess::update(const StepLimits& limits) {
   if (!child_->update()) {
     if (Clock::now() >= next_sample()) sample(limits);
     return false;
   }
   count_time();
   const bool succeeded = child_->status() == 0;
-  if (succeeded) verdict_ = Verdict::none;
+  if (succeeded) kill_reason_ = KillReason::none;
   // A driver that was killed leaves its stage running.
   if (!succeeded) child_->send(SIGKILL);
   child_->collect_rest(succeeded ? 20ms : 1s);
   usage_.cpu_seconds = child_->cpu_seconds();
+  if (forked() != nullptr) usage_.snapshot_seconds = forked()->spared_seconds();
   // A peak between two samples shows only here, but with the pages of the program itself counted in.
   const Bytes resident = child_->largest_resident_size();
   usage_.peak = std::max(usage_.peak, resident - std::min(resident / 4, 64 * mebibyte));
   return true;
 }
 
-void StageProcess::sample(const Limits& limits) {
+void StageProcess::sample(const StepLimits& limits) {
   count_time();
   const std::optional<ProcessId> process = child_->process();
   TreeSample now = process ? sample_tree(process->number()) : TreeSample{};
@@ -48,19 +49,20 @@ void StageProcess::sample(const Limits& limits) {
   last_sample_ = now;
   usage_.peak = std::max(usage_.peak, now.memory);
   usage_.peak_address_space = std::max(usage_.peak_address_space, now.address_space);
-  if (verdict_ == Verdict::none && now.memory > 0) usage_.largest = now.stage;
+  if (kill_reason_ == KillReason::none && now.memory > 0) usage_.largest = now.stage;
   if (!stage_.empty()) now.stage = stage_;
 
   const std::optional<Milliseconds> period = lease_ ? lease_->report(now) : 200ms;
   period_ = period.value_or(1s);
-  if (limits.most_memory && now.memory > *limits.most_memory) kill(Verdict::passed_bound);
-  if (!period || (limits.ceiling && now.memory > *limits.ceiling)) kill(Verdict::evicted);
-  if (limits.stall_seconds && usage_.seconds - last_change_ > *limits.stall_seconds) kill(Verdict::stalled);
-  if (limits.most_seconds && usage_.seconds > *limits.most_seconds) kill(Verdict::passed_bound);
+  if (limits.most_memory && now.memory > *limits.most_memory) kill(KillReason::passed_bound);
+  if (!period || (limits.ceiling && now.memory > *limits.ceiling)) kill(KillReason::evicted);
+  if (limits.stall_seconds && usage_.seconds - last_change_ > *limits.stall_seconds)
+    kill(KillReason::stalled);
+  if (limits.most_seconds && usage_.seconds > *limits.most_seconds) kill(KillReason::passed_bound);
 }
 
-void StageProcess::kill(Verdict verdict) {
-  if (verdict_ == Verdict::none) verdict_ = verdict;
+void StageProcess::kill(KillReason reason) {
+  if (kill_reason_ == KillReason::none) kill_reason_ = reason;
   child_->send(SIGKILL);
 }
 

@@ -3,8 +3,8 @@
 #include <memory>
 
 #include "admit/lease.h"
-#include "exec/run_options.h"
 #include "exec/served_processes.h"
+#include "exec/step_decisions.h"
 #include "exec/step_result.h"
 #include "snapshot/forked_stage.h"
 #include "system/child.h"
@@ -18,35 +18,25 @@ class StageProcess {
   /// A helper has no lease. `stage` is empty for a compiler that runs whole.
   StageProcess(std::unique_ptr<Child> child, std::unique_ptr<Lease> lease, std::string stage);
 
-  /// Why bridle killed it.
-  enum class Verdict { none, evicted, hung, stalled, passed_bound };
-  struct Limits {
-    /// Above this it is evicted.
-    std::optional<Bytes> ceiling;
-    std::optional<double> stall_seconds;
-    /// Of a trial.
-    std::optional<Bytes> most_memory;
-    std::optional<double> most_seconds;
-  };
   /// Collects its output, samples it when that is due, and kills it where it must go. True once it has ended.
-  bool update(const Limits& limits);
+  bool update(const StepLimits& limits);
   /// Counts those as its own.
   void follow(std::unique_ptr<ServedProcesses> served) { served_ = std::move(served); }
-  void kill(Verdict verdict);
+  void kill(KillReason reason);
   void set_stopped(bool stopped);
 
   /// Null unless it runs from a snapshot.
   const ForkedStage* forked() const { return dynamic_cast<const ForkedStage*>(child_.get()); }
   Child& child() const { return *child_; }
   const Usage& usage() const { return usage_; }
-  Verdict verdict() const { return verdict_; }
+  KillReason kill_reason() const { return kill_reason_; }
   Bytes memory() const { return last_sample_.memory; }
   bool has_lease() const { return lease_ != nullptr; }
   bool had_company() const { return lease_ && lease_->had_company(); }
   Clock::time_point next_sample() const { return sampled_ + period_; }
 
  private:
-  void sample(const Limits& limits);
+  void sample(const StepLimits& limits);
   void count_time();
 
   std::unique_ptr<Lease> lease_;
@@ -54,7 +44,7 @@ class StageProcess {
   std::unique_ptr<ServedProcesses> served_;
   std::string stage_;
   Usage usage_;
-  Verdict verdict_ = Verdict::none;
+  KillReason kill_reason_ = KillReason::none;
   TreeSample last_sample_;
   double last_change_ = 0;
   Clock::time_point sampled_ = Clock::now();

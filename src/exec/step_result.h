@@ -12,6 +12,8 @@ struct Usage {
   /// Without the time spent suspended.
   double seconds = 0;
   double cpu_seconds = 0;
+  /// Only for a stage that ran from a snapshot: the processor time that this has spared it.
+  std::optional<double> snapshot_seconds;
   /// The name of its largest process at the last sample.
   std::string largest;
 };
@@ -31,6 +33,11 @@ struct StepResult {
   bool disagrees = false;
   bool was_cached = false;
   Usage usage;
+  /// The files that it wrote outside the scratch folder, beside the command's outputs.
+  Words further_files;
+  /// The order in which the graph's steps have started and ended.
+  int started_at = 0;
+  int ended_at = 0;
   /// Empty for this machine.
   std::string machine;
   /// Nothing where the step was not observed.

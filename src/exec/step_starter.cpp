@@ -38,7 +38,8 @@ std::string StepStarter::draft_list(const Step& step) const {
   std::string list;
   for (const Output& output : site_.graph.outputs) {
     if (!output.draft.empty() &&
-        (step.kind == Step::Kind::whole || llvm::is_contained(step.outputs, output.path)))
+        (step.kind == Step::Kind::whole || llvm::is_contained(step.outputs, output.path) ||
+         llvm::is_contained(step.inputs, output.path)))
       list += absolute_path(output.path) + "\n" + output.draft + "\n";
   }
   return list;
@@ -58,6 +59,7 @@ EnvironmentChanges StepStarter::observer_variables(size_t index, const StartOpti
       if_possible(start_record(record_path(index), site_.environment)).value_or(EnvironmentChanges{});
   if (changes.empty()) return {};
   if (!drafts.empty()) changes[OBSERVE_DRAFTS] = drafts;
+  changes[OBSERVE_STOP_AT_PIPE] = std::to_string(::getpid());
   if (options.is_early) changes[OBSERVE_LATE_INPUT] = step.late_input;
   if (options.has_fixed_ids)
     changes[OBSERVE_PROCESS_IDS] =
@@ -87,7 +89,13 @@ Expected<std::unique_ptr<Child>> StepStarter::start(size_t index, const StartOpt
 
 std::optional<Record> StepStarter::record_of(size_t index) const {
   if (!exists(record_path(index))) return std::nullopt;
-  return read_record(record_path(index), site_.graph.steps[index].command, site_.environment);
+  const Step& step = site_.graph.steps[index];
+  Record record = read_record(record_path(index), step.command, site_.environment);
+  // The key has what an earlier step has made, also where that is one of the command's outputs.
+  std::erase_if(record.inputs, [&](const Observation& input) {
+    return llvm::any_of(step.inputs, [&](const std::string& made) { return input.subject == made; });
+  });
+  return record;
 }
 
 Error StepStarter::supply(size_t index) const {

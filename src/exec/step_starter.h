@@ -1,25 +1,11 @@
 #pragma once
 
 #include "exec/guarded_workspace.h"
-#include "exec/run_options.h"
+#include "exec/step_decisions.h"
 #include "observe/record.h"
 #include "snapshot/snapshots.h"
 
 namespace bridle {
-
-/// How one step is started this time.
-struct StartOptions {
-  /// Its late input is not there yet.
-  bool is_early = false;
-  bool may_use_snapshot = true;
-  /// The library of bridle's could not follow it, so it must write where it is told.
-  bool writes_in_place = false;
-  bool larger_stack = false;
-  /// Two runs of it are compared, so what nvcc derives from process ids must be equal.
-  bool has_fixed_ids = false;
-  /// The memory that it is expected to need.
-  Bytes predicted = 0;
-};
 
 /// Turns a step into a process, with the library that observes it.
 class StepStarter {

@@ -64,6 +64,13 @@ std::string Step::label() const {
   return target.empty() ? stage->name : stage->name + " " + target;
 }
 
+bool Step::has_output(const std::string& path) const {
+  return llvm::any_of(outputs, [&](const std::string& output) {
+    return output == path ||
+           (name_of(output) == name_of(path) && absolute_path(output) == absolute_path(path));
+  });
+}
+
 std::string Graph::scratch_path(const std::string& name) {
   scratch_is_named_ = true;
   return scratch + "/" + name;

@@ -48,6 +48,8 @@ struct Step {
   std::string label() const;
   /// The same, or else its program.
   std::string title() const { return stage != nullptr ? label() : command.front(); }
+  /// In any spelling of that path.
+  bool has_output(const std::string& path) const;
   bool is(StageKind wanted) const { return stage != nullptr && stage->kind == wanted; }
   bool is_light() const { return stage != nullptr && stage->is_light; }
 };
@@ -62,6 +64,8 @@ struct Graph {
   EnvironmentChanges environment;
   /// A step runs through ccache or sccache, which may start a server that outlives the scratch folder.
   bool uses_external_cache = false;
+  /// `base_dir` is in force, so the place of the checkout is not to matter.
+  bool shares_checkouts = false;
   /// The user asked the compiler for that many stages at a time, which make's -j does not limit.
   int threads = 1;
   /// The compiler's commands that the stages stand for, and what that compiler itself would have printed.

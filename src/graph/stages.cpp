@@ -6,7 +6,9 @@
 namespace bridle {
 namespace {
 
-Stage read_stage(TableReader& table) {
+using FlagLists = std::vector<std::pair<std::string, std::string>>;
+
+Stage read_stage(TableReader& table, const FlagLists& plain_flags) {
   static const Words kinds{"other", "preprocess", "front-end", "host-compile", "clang-pass", "link"};
   Stage stage{.name = table.required_text("name"),
               .title = table.text("title"),
@@ -20,6 +22,10 @@ Stage read_stage(TableReader& table) {
               .is_cached = table.boolean("cached", true),
               .may_write_nothing = table.boolean("may_write_nothing"),
               .clang_tool = table.text("clang_tool")};
+  const std::string list = table.text("plain_flags");
+  for (const auto& [name, flags] : plain_flags) {
+    if (name == list) stage.plain_flags_text = flags;
+  }
   if (stage.title.empty()) stage.title = stage.name;
   return stage;
 }
@@ -39,12 +45,35 @@ StageRules load_stage_rules() {
              .source_path_flag = file.text("source_path_flag"),
              .fixed_process_ids = file.texts("fixed_process_ids"),
              .nvcc_signals = file.pairs("nvcc_signals")};
-    file.each_table("stage", [&](TableReader& table) { rules.stages.push_back(read_stage(table)); });
+    const FlagLists plain_flags = file.pairs("plain_flags");
+    file.each_table("stage",
+                    [&](TableReader& table) { rules.stages.push_back(read_stage(table, plain_flags)); });
   }));
   return rules;
 }
 
 }  // namespace
+
+std::optional<std::string> Stage::first_other_flag(const Words& command, const Words& further) const {
+  if (plain_flags_text.empty()) return std::nullopt;
+  llvm::SmallVector<StringRef> patterns;
+  llvm::SplitString(plain_flags_text, patterns);
+  Words allowed = further;
+  Words refused;
+  for (StringRef pattern : patterns) {
+    const bool is_refused = pattern.consume_front("!");
+    (is_refused ? refused : allowed).push_back(pattern.str());
+  }
+  for (size_t index = 1; index < command.size(); ++index) {
+    const std::string& word = command[index];
+    // A response file may hold any flag.
+    if (word.starts_with('@')) return word;
+    const std::string& before = command[index - 1];
+    if (!word.starts_with('-') || before == "-mllvm" || before.ends_with("-feature")) continue;
+    if (!any_glob_matches(allowed, word) || any_glob_matches(refused, word)) return word;
+  }
+  return std::nullopt;
+}
 
 const Words& side_names() {
   static const Words names{"both", "host", "device"};

@@ -27,6 +27,11 @@ struct Stage {
   bool may_write_nothing = false;
   /// What clang's driver calls it when it fails.
   std::string clang_tool;
+  /// Patterns with blanks between them. Most calls never need them split.
+  std::string plain_flags_text;
+
+  /// The first flag of the command that is neither plain nor among `further`.
+  std::optional<std::string> first_other_flag(const Words& command, const Words& further = {}) const;
 };
 
 /// What config/stages.toml says.

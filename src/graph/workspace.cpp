@@ -34,8 +34,11 @@ void keep_rights(const Output& output) {
   constexpr const char* access_list = "system.posix_acl_access";
   std::array<char, 4 * kibibyte> list{};
   const ssize_t size = ::getxattr(output.path.c_str(), access_list, list.data(), list.size());
-  size > 0 ? ::setxattr(output.draft.c_str(), access_list, list.data(), size, 0)
-           : ::removexattr(output.draft.c_str(), access_list);
+  if (size > 0) {
+    ::setxattr(output.draft.c_str(), access_list, list.data(), size, 0);
+  } else {
+    ::removexattr(output.draft.c_str(), access_list);
+  }
   std::ignore = ::chown(output.draft.c_str(), -1, old.st_gid);
   ::chmod(output.draft.c_str(), old.st_mode);
 }
@@ -105,6 +108,12 @@ Error Workspace::publish(const Words& paths) const {
       return fail("cannot write {0}: {1}", output.path, std::strerror(errno));
   }
   return Error::success();
+}
+
+Error Workspace::publish_all() const {
+  Words paths;
+  for (const Output& output : graph_.outputs) paths.push_back(output.path);
+  return publish(paths);
 }
 
 void Workspace::discard(const Words& but) const {

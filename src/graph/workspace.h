@@ -22,6 +22,7 @@ class Workspace {
   Error prepare();
   /// Renames the drafts among `paths`, an object last.
   Error publish(const Words& paths) const;
+  Error publish_all() const;
   /// Removes what was written in place. Only files that changed go: a failed command may have named as its
   /// output a file that the user wants.
   void discard(const Words& but = {}) const;

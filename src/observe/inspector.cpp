@@ -2,8 +2,7 @@
 
 #include <llvm/ADT/DenseMap.h>
 
-#include <ctime>
-
+#include "observe/file_identity.h"
 #include "observe/rules.h"
 #include "preload/protocol.h"
 #include "system/digest.h"
@@ -42,6 +41,8 @@ std::string processor_identity() {
 std::string describe_question(Asked kind, StringRef subject) {
   switch (kind) {
     case Asked::variable: return "the variable " + subject.str();
+    case Asked::script_variables: return "a variable that " + subject.str() + " names";
+    case Asked::size_and_time: return "the size or the time of " + subject.str();
     case Asked::environment: return "the environment";
     case Asked::working_folder:
     case Asked::logical_folder: return "the working folder";
@@ -51,93 +52,156 @@ std::string describe_question(Asked kind, StringRef subject) {
   }
 }
 
-}  // namespace
+char kind_of(const struct stat& status) {
+  if (S_ISDIR(status.st_mode)) return path_folder;
+  if (!S_ISREG(status.st_mode)) return path_other;
+  return (status.st_mode & S_IXUSR) != 0 ? path_program : path_file;
+}
 
-std::string digest_of_environment(const Environment& environment) {
+bool is_file_kind(char kind) { return kind == path_file || kind == path_program; }
+
+bool may_have_twin(Asked kind, StringRef value) {
+  return kind == Asked::contents ||
+         (kind == Asked::path_kind && !value.empty() && value.front() == path_folder);
+}
+
+std::string size_and_time_of(const struct stat& status) {
+  return printed(SIZE_AND_TIME_FORMAT, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+}
+
+std::string identity_of_folder(const struct stat& status) {
+  return printed("%c" IDENTITY_FORMAT, char{path_folder}, status.st_dev, status.st_ino);
+}
+
+/// An entry may hold a secret, and others may read the cache, so only a digest is kept.
+std::string digest_of_variables(const Environment& environment,
+                                llvm::function_ref<bool(const std::string&)> counts) {
   Words entries = foreign_preloads(environment);
   for (const std::string& entry : environment.entries()) {
-    if (ObserveRules::get().counts(entry.substr(0, entry.find('=')))) entries.push_back(entry);
+    if (counts(entry.substr(0, entry.find('=')))) entries.push_back(entry);
   }
   llvm::sort(entries);
   return Digest().add_all(entries).text();
 }
 
+bool holds_identifier(StringRef text, StringRef name) {
+  const auto is_part = [](char letter) { return llvm::isAlnum(letter) || letter == '_'; };
+  for (size_t start = text.find(name); start != StringRef::npos; start = text.find(name, start + 1)) {
+    const size_t end = start + name.size();
+    if ((start == 0 || !is_part(text[start - 1])) && (end == text.size() || !is_part(text[end]))) return true;
+  }
+  return false;
+}
+
+std::string digest_of_script_variables(const std::string& script, const Environment& environment) {
+  const ObserveRules& rules = ObserveRules::get();
+  const std::string text = read_start(script, 16 * mebibyte);
+  return digest_of_variables(environment, [&](const std::string& name) {
+    return rules.counts_when_read(name) &&
+           (any_glob_matches(rules.shell_variables, name) || holds_identifier(text, name));
+  });
+}
+
+std::string digest_of_entries(const std::string& folder) {
+  Words names = if_possible(names_in(folder)).value_or(Words{});
+  llvm::sort(names);
+  return Digest().add_all(names).text();
+}
+
+}  // namespace
+
+std::string digest_of_environment(const Environment& environment) {
+  return digest_of_variables(
+      environment, [](const std::string& name) { return ObserveRules::get().counts_unasked(name); });
+}
+
 Inspector::Inspector(const Environment& environment, const SharedTable* digests)
     : environment_(environment), digests_(digests) {}
 
-Inspector::Entry& Inspector::entry_for(StringRef path) {
-  const auto [place, is_new] = entries_.try_emplace(path);
-  Entry& entry = place->second;
-  if (!is_new) return entry;
-  entry.kind = path_absent;
+Inspector::PathState& Inspector::state_of(StringRef path) {
+  const auto [place, is_new] = states_.try_emplace(path);
+  PathState& state = place->second;
+  if (!is_new) return state;
+  state.kind = path_absent;
   // Most lookups that fail are in a few folders that do not exist.
-  if (const StringRef parent = parent_in_text(path); !parent.empty() && entry_for(parent).kind != path_folder)
-    return entry;
-  std::optional<struct stat> status = status_of_link(path.str());
-  entry.is_link = status && S_ISLNK(status->st_mode);
-  if (entry.is_link) status = status_of(path.str());
-  if (!status) return entry;
-  entry.status = *status;
-  const mode_t mode = entry.status.st_mode;
-  entry.kind = S_ISDIR(mode)           ? path_folder
-               : !S_ISREG(mode)        ? path_other
-               : (mode & S_IXUSR) != 0 ? path_program
-                                       : path_file;
-  return entry;
+  const StringRef parent = parent_in_text(path);
+  if (!parent.empty() && state_of(parent).kind != path_folder) return state;
+  const std::string name = path.str();
+  std::optional<struct stat> status = status_of_link(name);
+  state.is_link = status && S_ISLNK(status->st_mode);
+  if (state.is_link) status = status_of(name);
+  // A file server's client may only remember that the file was absent.
+  const StringRef folder = parent.empty() ? "." : parent;
+  if (!status && path != "." && stamp_proof_of(folder.str(), state_of(folder).status.st_dev) != proof_always)
+    status = status_after_open(name);
+  if (!status) return state;
+  state.status = *status;
+  state.kind = kind_of(*status);
+  return state;
+}
+
+Inspector::PathState& Inspector::state_after_open(StringRef path) {
+  PathState& state = state_of(path);
+  if (state.is_fresh || !is_file_kind(state.kind)) return state;
+  state.is_fresh = true;
+  const StampProof proof = stamp_proof_of(path.str(), state.status.st_dev);
+  if (proof == proof_always || proof == proof_while_mounted) return state;
+  if (const std::optional<struct stat> status = status_after_open(path.str())) {
+    state.status = *status;
+  } else {
+    state.contents = "";
+  }
+  return state;
 }
 
 const std::string& Inspector::contents_of(StringRef path) {
-  Entry& entry = entry_for(path);
-  if (entry.contents) return *entry.contents;
-  if (entry.kind != path_file && entry.kind != path_program) return entry.contents.emplace();
-  if (is_kernels_file(path)) return entry.contents.emplace(Digest().add(read_start(path.str())).text());
-  const std::string stamp = stamp_of(entry.status);
-  if (digests_ == nullptr) return entry.contents.emplace(stamp);
-  const std::string key = std::to_string(entry.status.st_dev) + " " + stamp;
-  if (auto known = digests_->get(key)) return entry.contents.emplace(std::move(*known));
-  // A file that has just changed can change again and keep its stamp.
-  const bool has_settled = entry.status.st_ctim.tv_sec < std::time(nullptr) - 2;
-  const auto file = if_possible(map_file(path.str()));
-  std::string digest = file ? Digest().add((*file)->getBuffer()).text() : "";
-  if (!file || file_stamp(path.str()) != stamp) return entry.contents.emplace();
-  if (has_settled) digests_->set(key, digest);
-  return entry.contents.emplace(std::move(digest));
+  PathState& state = state_after_open(path);
+  if (state.contents) return *state.contents;
+  if (!is_file_kind(state.kind)) return state.contents.emplace();
+  if (is_kernels_file(path)) return state.contents.emplace(Digest().add(read_start(path.str())).text());
+  if (digests_ == nullptr) return state.contents.emplace(stamp_or_digest(path.str(), state.status));
+  return state.contents.emplace(digest_of_file(path.str(), state.status, *digests_));
 }
 
 const std::string& Inspector::real_path_of(StringRef path) {
-  Entry& entry = entry_for(path);
-  if (entry.real_path) return *entry.real_path;
+  PathState& state = state_of(path);
+  if (state.real_path) return *state.real_path;
   const auto [parent, name] = path.rsplit('/');
-  if (entry.kind == path_absent) return entry.real_path.emplace("absent");
-  if (entry.is_link || parent.empty() || llvm::is_contained({"", ".", ".."}, name))
-    return entry.real_path.emplace(bridle::real_path(path.str()));
-  return entry.real_path.emplace((StringRef(real_path_of(parent)).rtrim('/') + "/" + name).str());
+  if (state.kind == path_absent) return state.real_path.emplace("absent");
+  if (state.is_link || parent.empty() || llvm::is_contained({"", ".", ".."}, name))
+    return state.real_path.emplace(bridle::real_path(path.str()));
+  return state.real_path.emplace((StringRef(real_path_of(parent)).rtrim('/') + "/" + name).str());
 }
 
 std::string Inspector::search(StringRef variable, StringRef name, char least_kind) {
   for (const std::string& folder : folders_in(environment_.get(variable))) {
-    const std::string path = folder + "/" + name.str();
-    if (const char kind = entry_for(path).kind; kind == path_program || kind == least_kind) return path;
+    std::string path = folder + "/" + name.str();
+    const char kind = state_of(path).kind;
+    if (kind == path_program || kind == least_kind) return path;
   }
   return "";
+}
+
+// To a program, an empty variable is not an unset one.
+std::string Inspector::digest_of_variable(StringRef name) const {
+  const std::string start = name.str() + "=";
+  const auto found =
+      llvm::find_if(environment_.entries(), [&](StringRef entry) { return entry.starts_with(start); });
+  return found == environment_.entries().end() ? "" : Digest().add(*found).text();
 }
 
 std::string Inspector::answer(Observation::Kind kind, StringRef subject) {
   switch (kind) {
     case Asked::contents: return contents_of(subject);
-    case Asked::path_kind: return {entry_for(subject).kind};
+    case Asked::path_kind: return {state_of(subject).kind};
+    case Asked::size_and_time: return size_and_time_of(state_of(subject).status);
     case Asked::real_path: return unless_plain(subject, real_path_of(subject), real_path_of(".")).str();
-    case Asked::link: return entry_for(subject).is_link ? link_text(subject) : "";
-    case Asked::entries: return Digest().add_all(find_paths(escape_glob(subject) + "/*")).text();
+    case Asked::link: return state_of(subject).is_link ? link_text(subject) : "";
+    case Asked::entries: return digest_of_entries(subject.str());
     case Asked::program: return search("PATH", subject, path_program);
     case Asked::library: return search("LD_LIBRARY_PATH", subject, path_file);
-    case Asked::variable: {
-      // An entry may hold a secret, and others may read the cache.
-      const std::string start = subject.str() + "=";
-      const auto found =
-          llvm::find_if(environment_.entries(), [&](StringRef entry) { return entry.starts_with(start); });
-      return found == environment_.entries().end() ? "" : Digest().add(*found).text();
-    }
+    case Asked::variable: return digest_of_variable(subject);
+    case Asked::script_variables: return digest_of_script_variables(subject.str(), environment_);
     case Asked::environment: return digest_of_environment(environment_);
     case Asked::working_folder: return real_path_of(".");
     case Asked::logical_folder:
@@ -149,36 +213,37 @@ std::string Inspector::answer(Observation::Kind kind, StringRef subject) {
 
 StringRef Inspector::outermost_absent(StringRef path) {
   const StringRef parent = parent_in_text(path);
-  return !parent.empty() && entry_for(parent).kind == path_absent ? outermost_absent(parent) : path;
+  return !parent.empty() && state_of(parent).kind == path_absent ? outermost_absent(parent) : path;
 }
 
 // clang goes by the inode. GCC takes two files with the same contents and the same second for one.
-std::string Inspector::twins_among(ArrayRef<std::pair<Observation::Kind, StringRef>> questions) {
+std::string Inspector::twins_among(ArrayRef<PathQuestion> questions) {
   llvm::DenseMap<std::pair<std::uint64_t, std::uint64_t>, size_t> by_inode;
   llvm::DenseMap<std::pair<StringRef, std::int64_t>, size_t> by_contents;
   std::string pairs;
   for (const auto& [index, question] : llvm::enumerate(questions)) {
-    const Entry& entry = entry_for(question.second);
-    if (entry.kind == path_absent || entry.kind == path_program) continue;
-    const size_t same = by_inode.try_emplace({entry.status.st_dev, entry.status.st_ino}, index).first->second;
-    const bool has_text = question.first == Asked::contents && entry.status.st_size > 0;
-    const size_t alike =
-        has_text ? by_contents.try_emplace({contents_of(question.second), entry.status.st_mtim.tv_sec}, index)
-                       .first->second
-                 : index;
-    if (same != index || alike != index) pairs += format("{0} {1} {2},", index, same, alike);
+    const auto [kind, path] = question;
+    const PathState& state = state_of(path);
+    if (state.kind == path_absent) continue;
+    const size_t first_same =
+        by_inode.try_emplace({state.status.st_dev, state.status.st_ino}, index).first->second;
+    size_t first_alike = index;
+    if (kind == Asked::contents && state.status.st_size > 0)
+      first_alike =
+          by_contents.try_emplace({contents_of(path), state.status.st_mtim.tv_sec}, index).first->second;
+    if (first_same != index || first_alike != index)
+      pairs += format("{0} {1} {2},", index, first_same, first_alike);
   }
   return short_hash(pairs);
 }
 
 void Inspector::add_twins(Observations& observations) {
-  std::vector<std::pair<Asked, StringRef>> questions;
+  std::vector<PathQuestion> questions;
   for (const Observation& each : observations) {
-    if (each.kind == Asked::contents || (each.kind == Asked::path_kind && each.value[0] == path_folder))
-      questions.emplace_back(each.kind, each.subject);
+    if (may_have_twin(each.kind, each.value)) questions.emplace_back(each.kind, each.subject);
   }
   std::string twins = twins_among(questions);
-  observations.push_back({Asked::twins, "", std::move(twins)});
+  observations.push_back({.kind = Asked::twins, .value = std::move(twins)});
 }
 
 // What it has noted of such a file is wrong, so it gives no answer from then on.
@@ -187,37 +252,71 @@ bool Inspector::has_met_no_fault(const FaultWatch& watch) {
   return !has_met_fault_;
 }
 
+bool Inspector::is_unchanged(const Observation& input) {
+  switch (input.kind) {
+    case Asked::contents: {
+      const PathState& state = state_after_open(input.subject);
+      return is_file_kind(state.kind) &&
+             (is_kernels_file(input.subject) || is_as_observed(input.subject, state.status, input.value));
+    }
+    case Asked::path_kind: {
+      const PathState& state = state_of(input.subject);
+      return input.value ==
+             (state.kind == path_folder ? identity_of_folder(state.status) : std::string{state.kind});
+    }
+    case Asked::entries: return stamp_of(state_of(input.subject).status) == input.value;
+    case Asked::size_and_time:
+    case Asked::real_path:
+    case Asked::link: return answer(input.kind, input.subject) == input.value;
+    default: return true;
+  }
+}
+
+Error Inspector::check_unchanged(const Observations& inputs) {
+  const FaultWatch watch;
+  for (const Observation& input : inputs) {
+    if (input.kind == Asked::contents && state_of(input.subject).kind == path_other)
+      return fail("it reads a device or a pipe");
+    if (is_unchanged(input)) continue;
+    log_line("{0} changed during the compile", input.subject);
+    return fail("a file changed during the compile");
+  }
+  return has_met_no_fault(watch) ? Error::success() : fail("a file could not be read");
+}
+
 Expected<Observations> Inspector::seal(const Observations& inputs) {
   const FaultWatch watch;
   Observations sealed;
+  const auto add = [&](Asked kind, const std::string& subject) {
+    sealed.push_back({.kind = kind, .subject = subject, .value = answer(kind, subject)});
+  };
+  bool names_own_processor = false;
+  bool compares_times = false;
   for (const Observation& input : inputs) {
-    Observation now{input.kind, input.subject, answer(input.kind, input.subject)};
-    bool has_changed = false;
-    if (input.kind == Asked::contents) {
-      const Entry& entry = entry_for(input.subject);
-      if (entry.kind == path_other) return fail("it reads a device or a pipe");
-      has_changed =
-          now.value.empty() || (!is_kernels_file(input.subject) && stamp_of(entry.status) != input.value);
-    } else if (llvm::is_contained({Asked::path_kind, Asked::real_path, Asked::link}, input.kind)) {
-      has_changed = now.value != input.value;
-    }
-    if (has_changed) {
-      log_line("{0} changed during the compile", input.subject);
+    add(input.kind, input.subject);
+    if (input.kind != Asked::contents) continue;
+    const std::string& digest = sealed.back().value;
+    if (digest.empty() && is_file_kind(state_of(input.subject).kind))
       return fail("a file changed during the compile");
-    }
-    sealed.push_back(std::move(now));
+    names_own_processor |= digest_names_own_processor(digest);
+    compares_times |= digest_compares_times(digest);
   }
+  if (names_own_processor) add(Asked::processor, "");
+  for (const Observation& input : inputs) {
+    if (compares_times && input.kind == Asked::contents) add(Asked::size_and_time, input.subject);
+  }
+  // Last, so that a change while the digests were taken is found too.
+  TRY(check_unchanged(inputs));
   if (!has_met_no_fault(watch)) return fail("a file could not be read");
   return sealed;
 }
 
 std::string Inspector::first_change(StringRef packed) {
-  std::vector<std::pair<Asked, StringRef>> questions;
   const FaultWatch watch;
+  std::vector<PathQuestion> questions;
   std::string change = "the list of its inputs";
   const bool holds = for_each_packed(packed, [&](Asked kind, StringRef subject, StringRef value) {
-    if (kind == Asked::contents || (kind == Asked::path_kind && value.starts_with(StringRef("d"))))
-      questions.emplace_back(kind, subject);
+    if (may_have_twin(kind, value)) questions.emplace_back(kind, subject);
     if ((kind == Asked::twins ? twins_among(questions) : answer(kind, subject)) == value) return true;
     change = describe_question(kind, subject);
     return false;

@@ -15,10 +15,12 @@ namespace bridle {
 class Inspector {
  public:
   /// With `digests`, a file is known by its contents, and that table spares reading it. Without, by its
-  /// stamp. Both arguments must outlive the inspector.
+  /// stamp where that proves enough. Both arguments must outlive the inspector.
   Inspector(const Environment& environment, const SharedTable* digests);
 
-  /// Gives the record's inputs their lasting values. Fails where one has changed since the program saw it.
+  /// Fails where a file or a folder among a record's inputs has changed since the program saw it.
+  Error check_unchanged(const Observations& inputs);
+  /// The same, and gives the inputs their lasting values. It adds those that the files' texts imply.
   Expected<Observations> seal(const Observations& inputs);
   /// Adds the observation of twins, which must come last.
   void add_twins(Observations& observations);
@@ -30,28 +32,34 @@ class Inspector {
   StringRef outermost_absent(StringRef path);
 
  private:
-  struct Entry {
+  struct PathState {
     char kind = 0;
     bool is_link = false;
+    /// `status` is from after an open, where the file system needs that.
+    bool is_fresh = false;
     struct stat status{};
     std::optional<std::string> contents;
     std::optional<std::string> real_path;
   };
+  using PathQuestion = std::pair<Observation::Kind, StringRef>;
 
   bool has_met_no_fault(const FaultWatch& watch);
-  Entry& entry_for(StringRef path);
+  PathState& state_of(StringRef path);
+  PathState& state_after_open(StringRef path);
   const std::string& contents_of(StringRef path);
   const std::string& real_path_of(StringRef path);
   std::string search(StringRef variable, StringRef name, char least_kind);
-  std::string twins_among(ArrayRef<std::pair<Observation::Kind, StringRef>> questions);
+  std::string digest_of_variable(StringRef name) const;
+  std::string twins_among(ArrayRef<PathQuestion> questions);
+  bool is_unchanged(const Observation& input);
 
   const Environment& environment_;
   const SharedTable* digests_;
-  llvm::StringMap<Entry, llvm::BumpPtrAllocator> entries_;
+  llvm::StringMap<PathState, llvm::BumpPtrAllocator> states_;
   bool has_met_fault_ = false;
 };
 
-/// Of the variables that can change what a program writes.
+/// Of the variables that can change what a program writes, where it is not known which it reads.
 std::string digest_of_environment(const Environment& environment);
 
 }  // namespace bridle

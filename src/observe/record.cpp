@@ -2,15 +2,11 @@
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/ADT/StringSet.h>
-#include <llvm/Support/Path.h>
-#include <unistd.h>
 
 #include "observe/rules.h"
 #include "preload/protocol.h"
 #include "system/files.h"
-#include "system/object_file.h"
 #include "system/packing.h"
-#include "system/places.h"
 #include "system/programs.h"
 
 namespace bridle {
@@ -18,83 +14,131 @@ namespace {
 
 using Question = Observation::Kind;
 
+bool is_ignored_path(StringRef path) {
+  const bool is_kernels = path.starts_with("/dev/") || path.starts_with("/proc") || path.starts_with("/sys/");
+  return is_kernels && any_glob_matches(ObserveRules::get().ignored_paths, path.str());
+}
+
+/// These links lead out of /proc.
+StringRef without_links_of_proc(StringRef path) {
+  if (path.consume_front("/proc/self/cwd/")) return path;
+  if (path.starts_with("/proc/self/root/")) path.consume_front("/proc/self/root");
+  return path;
+}
+
+/// Whether a shell that runs this text could use a variable whose name is not in it.
+bool may_compute_names(StringRef script) {
+  if (script.starts_with("#!")) script = script.split('\n').second;
+  return holds_any_text(script, ObserveRules::get().name_computing_words);
+}
+
 class RecordReader {
  public:
   RecordReader(std::string scratch, const Environment& environment)
       : scratch_(std::move(scratch)), environment_(environment), folder_(real_path(".")) {}
 
+  /// The texts must outlive the reader.
   void read(char event, StringRef subject, StringRef value) {
-    // These lead out of /proc.
-    if (!subject.consume_front("/proc/self/cwd/") && subject.starts_with("/proc/self/root/"))
-      subject.consume_front("/proc/self/root");
+    subject = without_links_of_proc(subject);
     switch (event) {
-      case event_start: --starts_due_; return read_program(subject, value);
-      case event_spawn: ++starts_due_; return void(spawned_.insert(subject));
-      case event_spawn_failed: return void(--starts_due_);
-      case event_search: return ask(Question::program, subject);
-      case event_library:
-        if (name_of(subject).starts_with("libbridle-")) return;
-        ask(Question::library, name_of(subject));
-        return read_path(Question::contents, subject, value);
-      case event_read: return read_path(Question::contents, subject, value);
-      case event_test: return read_path(Question::path_kind, subject, value);
-      case event_real_path: return read_path(Question::real_path, subject, value);
-      case event_link: return read_path(Question::link, subject, value);
-      case event_list: return read_path(Question::entries, subject, "");
-      case event_write: return void(written_.insert(subject));
-      case event_append: return void(appended_.insert(subject));
-      case event_write_failed: return read_failed_write(subject, value);
-      case event_remove: return void(removed_.insert(subject));
-      case event_variable: return read_variable(subject);
-      case event_folder: return ask(Question::working_folder, subject);
-      case event_time: return void(record_.has_formatted_time = true);
-      case event_process_id: return record_.process_ids.push_back(subject.str());
+      case event_start: read_start_of_program(subject, value); break;
+      case event_spawn:
+        ++starts_due_;
+        spawned_.insert(subject);
+        break;
+      case event_spawn_failed: --starts_due_; break;
+      case event_argument: processor_hints_.push_back(subject.trim("'\"").str()); break;
+      case event_search: ask(Question::program, subject); break;
+      case event_library: read_library(subject, value); break;
+      case event_read: read_contents(subject, value); break;
+      case event_shell_text: shell_texts_.insert(subject); break;
+      case event_test: read_test(subject, value); break;
+      case event_status: ask_of_path(Question::size_and_time, subject, value); break;
+      case event_real_path: read_real_path(subject, value); break;
+      case event_link: ask_of_path(Question::link, subject, value); break;
+      case event_list: ask_of_path(Question::entries, subject, value); break;
+      case event_write: written_.insert(subject); break;
+      case event_append: appended_.insert(subject); break;
+      case event_write_failed: read_failed_write(subject, value); break;
+      case event_remove: removed_.insert(subject); break;
+      case event_variable: read_variable(subject); break;
+      case event_folder: ask(Question::working_folder, subject); break;
+      case event_time: record_.has_formatted_time = true; break;
+      case event_process_id: record_.process_ids.push_back(subject.str()); break;
+      case event_pipe: record_.stopped_at_pipe = true; break;
       default: record_.gap = subject;
     }
   }
 
   Record finish(const Words& command) {
-    for (const StringRef name : spawned_) {
-      const std::string program =
-          name.contains('/') ? name.str() : find_program(name.str(), environment_).value_or("");
-      if (exists(program) && !can_observe(program))
-        record_.gap = "it runs a program that is linked statically";
-    }
-    if (starts_due_ > 0 || !can_observe(command.front()))
-      record_.gap = "a program ran without bridle's library";
-    if (record_.has_script) ask(Question::environment, "");
-    if (ObserveRules::get().builds_for_own_processor(command)) ask(Question::processor, "");
-    const auto is_left = [&](StringRef path) {
-      return !is_ignored(path) && (!removed_.contains(path) || exists(path.str()));
-    };
-    for (const StringRef path : llvm::make_filter_range(written_, is_left))
-      record_.written.push_back(path.str());
-    for (const StringRef path : llvm::make_filter_range(appended_, is_left)) {
-      if (!written_.contains(path)) record_.appended.push_back(path.str());
-    }
-    std::erase_if(record_.inputs, [&](const Observation& input) {
-      const bool is_test = input.kind == Question::path_kind || input.kind == Question::real_path;
-      return is_test && (written_.contains(input.subject) || removed_.contains(input.subject));
+    find_gap(command);
+    ask_what_scripts_use();
+    const ObserveRules& rules = ObserveRules::get();
+    Words words = command;
+    append(words, processor_hints_);
+    append(words, record_.programs);
+    if (rules.builds_for_own_processor(words)) ask(Question::processor, "");
+    list_changed_files();
+    const bool writes_times = llvm::any_of(command, [&](const std::string& word) {
+      return word.starts_with('-') && any_glob_matches(rules.time_flags, word);
     });
+    const std::string toolkit = writes_times ? folder_of(folder_of(real_path(command.front()))) : "";
+    std::erase_if(record_.inputs, [&](const Observation& input) { return tells_nothing(input, toolkit); });
     return std::move(record_);
   }
 
  private:
-  static bool is_ignored(StringRef path) {
-    return (path.starts_with("/dev/") || path.starts_with("/proc") || path.starts_with("/sys/")) &&
-           any_glob_matches(ObserveRules::get().ignored_paths, path.str());
-  }
-
   // A second answer is kept where it differs, so that sealing finds the change.
   void ask(Question kind, StringRef subject, StringRef value = "") {
-    if (asked_.insert((llvm::Twine(static_cast<char>(kind)) + subject + llvm::Twine('\0') + value).str())
-            .second)
-      record_.inputs.push_back({kind, subject.str(), value.str()});
+    const llvm::Twine letter(static_cast<char>(kind));
+    if (asked_.insert((letter + subject + llvm::Twine('\0') + value).str()).second)
+      record_.inputs.push_back({.kind = kind, .subject = subject.str(), .value = value.str()});
   }
 
-  void read_program(StringRef path, StringRef stamp) {
-    record_.has_script |= is_script(path.str());
-    read_path(Question::contents, path, stamp);
+  /// What it has written itself is no input.
+  bool is_from_outside(StringRef path) const {
+    return !is_ignored_path(path) && !written_.contains(path) && !is_within(path, scratch_);
+  }
+
+  void ask_of_path(Question kind, StringRef path, StringRef value) {
+    if (is_from_outside(path)) ask(kind, path, value);
+  }
+
+  void read_contents(StringRef path, StringRef stamp) {
+    opened_.insert(path);
+    if (path.consume_front("/proc/self/fd/")) {
+      ask(Question::contents, "/dev/fd/" + path.str(), stamp);
+    } else if (is_from_outside(path)) {
+      ask(Question::contents, path, stamp);
+    } else if (is_within(path, scratch_) && !written_.contains(path) &&
+               !llvm::is_contained(record_.scratch_reads, path)) {
+      record_.scratch_reads.push_back(path.str());
+    }
+  }
+
+  void read_test(StringRef path, StringRef answer) {
+    if (answer.starts_with(StringRef("x"))) executables_.insert(path);
+    // Programs check that PWD leads to the working folder.
+    if (path != folder_ && path != environment_.get("PWD")) ask_of_path(Question::path_kind, path, answer);
+  }
+
+  void read_real_path(StringRef path, StringRef resolved) {
+    if (!is_from_outside(path)) return;
+    if (!path.starts_with("/")) ask(Question::working_folder, path_was_resolved);
+    ask(Question::real_path, path, unless_plain(path, resolved, folder_));
+  }
+
+  void read_start_of_program(StringRef path, StringRef stamp) {
+    --starts_due_;
+    record_.programs.push_back(name_of(path));
+    if (is_script(path.str())) scripts_.insert(path);
+    read_contents(path, stamp);
+  }
+
+  void read_library(StringRef path, StringRef stamp) {
+    if (name_of(path).starts_with("libbridle-")) return;
+    ask(Question::library, name_of(path));
+    read_contents(path, stamp);
   }
 
   void read_failed_write(StringRef path, StringRef error_number) {
@@ -106,123 +150,103 @@ class RecordReader {
   void read_variable(StringRef name) {
     if (name == "PWD") ask(Question::logical_folder, "");
     if (name.empty()) ask(Question::environment, "");
-    if (ObserveRules::get().counts(name.str())) ask(Question::variable, name);
+    if (ObserveRules::get().counts_when_read(name.str())) ask(Question::variable, name);
   }
 
-  void read_path(Question kind, StringRef path, StringRef value) {
-    if (kind == Question::contents && path.consume_front("/proc/self/fd/"))
-      return ask(kind, "/dev/fd/" + path.str(), value);
-    // What it has written itself is no input.
-    if (is_ignored(path) || written_.contains(path)) return;
-    if (is_within(path, scratch_)) {
-      if (kind == Question::contents && !llvm::is_contained(record_.scratch_reads, path))
-        record_.scratch_reads.push_back(path.str());
-      return;
+  void find_gap(const Words& command) {
+    for (const StringRef name : spawned_) {
+      const std::string program =
+          name.contains('/') ? name.str() : find_program(name.str(), environment_).value_or("");
+      if (exists(program) && !can_observe(program))
+        record_.gap = "it runs a program that is linked statically";
     }
-    // Programs check that PWD leads to the working folder.
-    if (kind == Question::path_kind && (path == folder_ || path == environment_.get("PWD"))) return;
-    if (kind == Question::real_path && !path.starts_with("/"))
-      ask(Question::working_folder, path_was_resolved);
-    ask(kind, path, kind == Question::real_path ? unless_plain(path, value, folder_) : value);
+    if (starts_due_ > 0 || !can_observe(command.front()))
+      record_.gap = "a program ran without bridle's library";
+  }
+
+  // An interpreter takes all variables at its start, so no event tells which of them a script uses.
+  void ask_what_scripts_use() {
+    record_.has_script = !scripts_.empty();
+    if (!record_.has_script && shell_texts_.empty()) return;
+    const ObserveRules& rules = ObserveRules::get();
+    bool may_use_any =
+        std::ranges::find_first_of(record_.programs, rules.environment_readers) != record_.programs.end();
+    for (const StringRef script : scripts_) {
+      may_use_any |= !shell_texts_.contains(script);
+      ask_of_path(Question::script_variables, script, "");
+    }
+    for (const StringRef text : shell_texts_) {
+      may_use_any |= may_compute_names(read_start(text.str(), 16 * mebibyte));
+      ask_of_path(Question::script_variables, text, "");
+    }
+    if (may_use_any) ask(Question::environment, "");
+  }
+
+  void list_changed_files() {
+    const auto is_left = [&](StringRef path) {
+      return !is_ignored_path(path) && (!removed_.contains(path) || exists(path.str()));
+    };
+    for (const StringRef path : written_) {
+      if (is_left(path)) {
+        record_.written.push_back(path.str());
+      } else if (!is_within(path, scratch_)) {
+        record_.abandoned.push_back(path.str());
+      }
+    }
+    for (const StringRef path : appended_) {
+      if (is_left(path) && !written_.contains(path)) record_.appended.push_back(path.str());
+    }
+    for (const StringRef path : removed_) {
+      if (is_ignored_path(path) || is_within(path, scratch_) || written_.contains(path)) continue;
+      (exists(path.str()) ? record_.abandoned : record_.removed).push_back(path.str());
+    }
+  }
+
+  /// `toolkit` is the folder of a stage that writes its sources' times into its output; else empty.
+  bool tells_nothing(const Observation& input, const std::string& toolkit) const {
+    const bool is_test =
+        llvm::is_contained({Question::path_kind, Question::real_path, Question::size_and_time}, input.kind);
+    if (is_test && (written_.contains(input.subject) || removed_.contains(input.subject))) return true;
+    if (input.kind != Question::size_and_time) return false;
+    if (!toolkit.empty()) return is_within(real_path(input.subject), toolkit);
+    // A program asks for the size of a file that it will read, and for the mode of one that it may run.
+    return opened_.contains(input.subject) || executables_.contains(input.subject);
   }
 
   std::string scratch_;
   const Environment& environment_;
   std::string folder_;
   Record record_;
+  /// Programs that were about to start, less those that have. The command itself is the first.
   int starts_due_ = 1;
+  Words processor_hints_;
   llvm::StringSet<> asked_;
-  llvm::SetVector<StringRef> spawned_, written_, appended_, removed_;
+  llvm::DenseSet<StringRef> opened_;
+  llvm::DenseSet<StringRef> executables_;
+  llvm::SetVector<StringRef> spawned_;
+  llvm::SetVector<StringRef> scripts_;
+  llvm::SetVector<StringRef> shell_texts_;
+  llvm::SetVector<StringRef> written_;
+  llvm::SetVector<StringRef> appended_;
+  llvm::SetVector<StringRef> removed_;
 };
 
 }  // namespace
 
-StringRef unless_plain(StringRef path, StringRef resolved, StringRef folder) {
-  llvm::SmallString<256> plain(path.starts_with("/") ? "" : folder);
-  llvm::sys::path::append(plain, path);
-  if (plain != resolved) llvm::sys::path::remove_dots(plain, true);
-  return plain == resolved ? "" : resolved;
-}
-
-Expected<std::string> preloadable(const std::string& library) {
-  if (!is_regular_file(library)) return fail("{0} is missing; install bridle again", library);
-  if (can_be_preloaded(library)) return library;
-  // The link is kept, because a server that the build started may go on using it.
-  for (const char* top : {"/tmp", "/var/tmp", "/dev/shm"}) {
-    const std::string folder = format("{0}/bridle-{1}", top, ::geteuid());
-    const std::string link = format("{0}/libbridle-{1}.so", folder, short_hash(library));
-    if (!claim_folder(folder)) continue;
-    std::ignore = ::symlink(library.c_str(), link.c_str());
-    if (is_same_file(link, library)) return link;
-  }
-  return fail("LD_PRELOAD cannot hold the blank or colon in {0}, and there is no folder for a link to it",
-              library);
-}
-
-const std::string& observer_library() {
-  static const std::string path =
-      if_possible(preloadable(installed_path("lib/bridle/libbridle-observe.so"))).value_or("");
-  return path;
-}
-
-Words foreign_preloads(const Environment& environment) {
-  const std::string list = environment.get("LD_PRELOAD");
-  llvm::SmallVector<StringRef> paths;
-  llvm::SplitString(list, paths, " :");
-  llvm::erase_if(paths, [](StringRef path) { return name_of(path).starts_with("libbridle-"); });
-  return {paths.begin(), paths.end()};
-}
-
-bool can_observe(const std::string& program) {
-  const std::string start = read_start(program, 4 * kibibyte);
-  return (start.starts_with("#!") || has_interpreter(start)) && !observer_library().empty();
-}
-
-Expected<EnvironmentChanges> start_record(const std::string& path, const Environment& environment) {
-  struct stat folder{};
-  if (observer_library().empty()) return fail("bridle's library for observing stages is missing");
-  ::stat(".", &folder);
-  TRY(write_file(path, ""));
-  Words libraries = foreign_preloads(environment);
-  libraries.push_back(observer_library());
-  return EnvironmentChanges{{"LD_PRELOAD", llvm::join(libraries, ":")},
-                            {OBSERVE_RECORD, path},
-                            {OBSERVE_FOLDER, std::to_string(folder.st_ino)}};
+Record parse_record(StringRef events, const std::string& scratch, const Words& command,
+                    const Environment& environment) {
+  RecordReader reader(scratch, environment);
+  const bool is_whole = for_each_packed(events, [&](Question event, StringRef subject, StringRef value) {
+    reader.read(static_cast<char>(event), subject, value);
+    return true;
+  });
+  return is_whole ? reader.finish(command) : Record{.gap = "its record is cut short"};
 }
 
 Record read_record(const std::string& path, const Words& command, const Environment& environment) {
   const auto file = if_possible(map_file(path));
   if (!file) return {.gap = "its record could not be written"};
-  RecordReader reader(folder_of(path), environment);
-  const bool is_whole =
-      for_each_packed((*file)->getBuffer(), [&](Question event, StringRef subject, StringRef value) {
-        return reader.read(static_cast<char>(event), subject, value), true;
-      });
-  return is_whole ? reader.finish(command) : Record{.gap = "its record is cut short"};
-}
-
-std::string pack_observations(const Observations& observations) {
-  std::string packed;
-  for (const Observation& each : observations)
-    packed.append(1, static_cast<char>(each.kind))
-        .append(each.subject)
-        .append(1, '\0')
-        .append(each.value)
-        .append(1, '\0');
-  return packed;
-}
-
-bool for_each_packed(StringRef packed,
-                     llvm::function_ref<bool(Observation::Kind, StringRef, StringRef)> visit) {
-  while (!packed.empty()) {
-    const size_t middle = packed.find('\0', 1);
-    const size_t end = middle == StringRef::npos ? middle : packed.find('\0', middle + 1);
-    if (end == StringRef::npos ||
-        !visit(static_cast<Question>(packed.front()), packed.slice(1, middle), packed.slice(middle + 1, end)))
-      return false;
-    packed = packed.drop_front(end + 1);
-  }
-  return true;
+  return parse_record((*file)->getBuffer(), folder_of(path), command, environment);
 }
 
 }  // namespace bridle

@@ -5,25 +5,49 @@
 
 namespace bridle {
 
+namespace {
+
+ObserveRules read_observe_rules(TableReader& file) {
+  return {.ignored_paths = file.texts("ignored_paths"),
+          .ignored_variables = file.words("ignored_variables"),
+          .session_variables = file.words("session_variables"),
+          .message_variables = file.words("message_variables"),
+          .shell_variables = file.words("shell_variables"),
+          .library_variables = file.words("library_variables"),
+          .name_computing_words = file.texts("name_computing_words"),
+          .environment_readers = file.words("environment_readers"),
+          .time_flags = file.words("time_flags"),
+          .time_pragmas = file.texts("time_pragmas"),
+          .native_flags = file.words("native_flags"),
+          .native_texts = file.words("native_texts"),
+          .native_compilers = file.words("native_compilers"),
+          .processor_flags = file.words("processor_flags"),
+          .processor_lines = file.texts("processor_lines"),
+          .gpu_queries = file.words("gpu_queries"),
+          .build_recorders = file.words("build_recorders")};
+}
+
+// The first letter spares most calls of fnmatch.
+bool is_among(const std::string& variable, const Words& patterns) {
+  return llvm::any_of(patterns, [&](const std::string& pattern) {
+    return pattern.front() == variable.front() && glob_matches(pattern, variable);
+  });
+}
+
+}  // namespace
+
 const ObserveRules& ObserveRules::get() {
-  static const ObserveRules rules = [] {
-    ObserveRules read;
-    llvm::cantFail(read_builtin("observe.toml", [&](TableReader& file) {
-      read = {file.texts("ignored_paths"),   file.words("ignored_variables"), file.words("message_variables"),
-              file.words("native_flags"),    file.words("native_compilers"),  file.words("processor_flags"),
-              file.texts("processor_lines"), file.words("gpu_queries")};
-    }));
-    return read;
-  }();
+  static const ObserveRules rules = builtin_rules("observe.toml", read_observe_rules);
   return rules;
 }
 
-bool ObserveRules::counts(const std::string& variable) const {
-  const auto matches = [&](const std::string& pattern) {
-    return pattern.front() == variable.front() && glob_matches(pattern, variable);
-  };
-  return !variable.empty() && llvm::none_of(ignored_variables, matches) &&
-         llvm::none_of(message_variables, matches);
+bool ObserveRules::counts_when_read(const std::string& variable) const {
+  return !variable.empty() && !is_among(variable, ignored_variables) &&
+         !is_among(variable, message_variables);
+}
+
+bool ObserveRules::counts_unasked(const std::string& variable) const {
+  return counts_when_read(variable) && !is_among(variable, session_variables);
 }
 
 bool ObserveRules::builds_for_own_processor(const Words& command) const {

@@ -31,6 +31,18 @@ bool can_have_draft(const std::string& path, const Command& command) {
          ::access(folder_of(absolute_path(path)).c_str(), W_OK) == 0;
 }
 
+// A step has pipes of bridle's in the place of the caller's streams.
+bool names_own_descriptor(const Argument& argument) {
+  static const Words paths{"/dev/std", "/dev/fd/", "/proc/self/fd/"};
+  return holds_any_text(argument.value, paths) || holds_any_text(argument.spelling, paths);
+}
+
+bool leads_to_own_stream(const std::string& path) {
+  const std::optional<FileStatus> status = status_of_link(path);
+  return status && S_ISLNK(status->st_mode) &&
+         (is_same_file(path, "/dev/stdout") || is_same_file(path, "/dev/stderr"));
+}
+
 void add_drafts(Graph& graph, const Command& command) {
   if (command.links() || graph.uses_external_cache || graph.outputs.size() > max_drafts) return;
   for (const auto& [index, output] : llvm::enumerate(graph.outputs)) {
@@ -107,7 +119,8 @@ void plan_compiler(Graph whole, const Command& command, const Context& context, 
     if (stages) {
       if (context.settings.verify)
         plan.reference = finished(as_reference(std::move(whole), *stages), command, context);
-      return plan.alternatives.push_back(finished(std::move(*stages), command, context));
+      plan.alternatives.push_back(finished(std::move(*stages), command, context));
+      return;
     }
     objection = stages.takeError();
   }
@@ -128,12 +141,13 @@ void plan_compiler(Graph whole, const Command& command, const Context& context, 
 }  // namespace
 
 bool must_run_plainly(const Command& command, const Context& context) {
+  if (context.settings.is_off || (context.is_nested && !context.is_forwarded)) return true;
+  if (command.mode() >= Mode::host_query || command.mode() == Mode::run) return true;
   const auto is_stream = [](const std::string& path) {
     return path == "-" || (exists(path) && !is_regular_file(path));
   };
-  return context.settings.is_off || (context.is_nested && !context.is_forwarded) ||
-         command.mode() >= Mode::host_query || command.mode() == Mode::run ||
-         llvm::any_of(command.sources(), is_stream);
+  return llvm::any_of(command.sources(), is_stream) || llvm::any_of(command.scan(), names_own_descriptor) ||
+         llvm::any_of(command.outputs(), leads_to_own_stream);
 }
 
 Expected<Plan> make_plan(const Command& command, const Context& context, const std::string& scratch,

@@ -92,6 +92,7 @@ Expected<Graph> split_into_stages(const Graph& whole, const Command& command, co
     graph.threads = threads;
   }
   const std::string base = context.settings.base_dir.empty() ? "" : real_path(context.settings.base_dir);
+  graph.shares_checkouts = !base.empty();
   // GCC and clang take this for the name of the working folder.
   if (!base.empty() && is_within(real_path("."), base)) graph.environment["PWD"] = "/proc/self/cwd";
   const Listing listing = TRY(listing_for(graph, command, context, tools));

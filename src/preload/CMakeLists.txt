@@ -13,12 +13,23 @@ function(add_preloaded_library name)
   add_dependencies(bridle ${name})
 endfunction()
 
-set(table ${PROJECT_SOURCE_DIR}/config/entry.toml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
-file(STRINGS ${table} constants REGEX "^[a-z_]+ = \"")
+# Each line of these files that has the form  key = "words"  becomes a constant.
+set(constants)
+foreach(table entry.toml preload.toml)
+  set(table ${PROJECT_SOURCE_DIR}/config/${table})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${table})
+  file(STRINGS ${table} lines REGEX "^[a-z_]+ = \"")
+  list(APPEND constants ${lines})
+endforeach()
 list(TRANSFORM constants REPLACE "^([a-z_]+) = (.*)" "static const char \\1[] = \\2")
 list(JOIN constants ";\n" constants)
-file(CONFIGURE OUTPUT entry_patterns.h CONTENT "@constants@;\n" @ONLY)
+file(CONFIGURE OUTPUT preload_lists.h CONTENT "#pragma once\n@constants@;\n" @ONLY)
 
 add_preloaded_library(bridle-run redirect.c compiler_marks.c)
-add_preloaded_library(bridle-observe record.c file_calls.c write_calls.c process_calls.c park.c placeholders.c)
+add_preloaded_library(bridle-observe quiet_calls.c record.c file_events.c file_evidence.c paths.c
+  file_calls.c write_calls.c process_calls.c park.c fork_server.c own_memory.c placeholders.c)
+
+# bridle itself must judge files as the observer does.
+add_library(file_evidence STATIC file_evidence.c)
+target_compile_definitions(file_evidence PRIVATE _GNU_SOURCE)
+target_link_libraries(bridle_core PUBLIC file_evidence)

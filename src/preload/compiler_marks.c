@@ -7,22 +7,16 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "entry_patterns.h"
+#include "word_list.h"
 
 // All marks are looked for in one part before the next, so that the search ends at the first of any.
 enum { part_size = 256 * 1024, longest_mark = 64 };
 
-// The word after the one that `words` starts with.
-static const char* next_word(const char* words) {
-  words += strcspn(words, " ");
-  return words + strspn(words, " ");
-}
-
 static bool has_companion(const char* real_path) {
   const int folder_size = (int)(basename(real_path) - real_path);
-  for (const char* name = companions; *name != '\0'; name = next_word(name)) {
+  for (const char* name = companions; *name != '\0'; name = after_word(name)) {
     char path[PATH_MAX + longest_mark];
-    (void)snprintf(path, sizeof path, "%.*s%.*s", folder_size, real_path, (int)strcspn(name, " "), name);
+    (void)snprintf(path, sizeof path, "%.*s%.*s", folder_size, real_path, (int)word_size(name), name);
     if (access(path, F_OK) == 0) return true;
   }
   return false;
@@ -32,9 +26,7 @@ static bool holds_mark(const char* bytes, size_t size) {
   for (size_t start = 0; start < size; start += part_size) {
     const size_t rest = size - start;
     const size_t searched = rest < part_size + longest_mark ? rest : part_size + longest_mark;
-    for (const char* mark = marks; *mark != '\0'; mark = next_word(mark)) {
-      if (memmem(bytes + start, searched, mark, strcspn(mark, " ")) != NULL) return true;
-    }
+    if (holds_listed(marks, bytes + start, searched)) return true;
   }
   return false;
 }

@@ -16,6 +16,7 @@
 
 static int open_file(int folder, const char* path, int flags, mode_t mode) {
   end_if_told_to_stop(path == NULL ? "" : path);
+  if ((flags & O_ACCMODE) == O_RDONLY && (flags & (O_DIRECTORY | O_PATH)) == 0) end_before_pipe(folder, path);
   const int descriptor = NEXT(openat)(folder, path_to_use(folder, path, (flags & O_CREAT) != 0), flags, mode);
   note_snapshot_open(path, descriptor, mode);
   // A file with no name is nobody's input.
@@ -53,34 +54,41 @@ ALIAS(openat64, openat);
 ALIAS(__openat64_2, __openat_2);
 ALIAS(creat64, creat);
 
+static int flags_of_mode(const char* mode) {
+  if (*mode == 'w') return O_WRONLY | O_TRUNC;
+  return *mode == 'r' && strchr(mode, '+') == NULL ? O_RDONLY : O_RDWR;
+}
+
+static const char* path_for_stream(const char* path, const char* mode) {
+  if (flags_of_mode(mode) == O_RDONLY) end_before_pipe(AT_FDCWD, path);
+  return path_to_use(AT_FDCWD, path, *mode != 'r');
+}
+
 static FILE* noted_stream(const char* path, const char* mode, FILE* stream) {
-  const int flags = *mode == 'w'                                ? O_WRONLY | O_TRUNC
-                    : *mode == 'r' && strchr(mode, '+') == NULL ? O_RDONLY
-                                                                : O_RDWR;
-  note_snapshot_open(path, stream == NULL ? -1 : fileno(stream), 0666);
+  const int flags = flags_of_mode(mode);
+  const int descriptor = stream == NULL ? -1 : fileno(stream);
+  note_snapshot_open(path, descriptor, 0666);
   if (stream != NULL && flags != O_RDONLY) watch_stream(stream);
-  if (path != NULL) note_open(AT_FDCWD, path, flags, stream == NULL ? -1 : fileno(stream));
+  if (path != NULL) note_open(AT_FDCWD, path, flags, descriptor);
   return stream;
 }
 
 EXPORTED FILE* fopen(const char* path, const char* mode) {
   FILE* parking = parking_stream(path);
-  return parking != NULL
-             ? parking
-             : noted_stream(path, mode, NEXT(fopen)(path_to_use(AT_FDCWD, path, *mode != 'r'), mode));
+  if (parking != NULL) return parking;
+  return noted_stream(path, mode, NEXT(fopen)(path_for_stream(path, mode), mode));
 }
 
 EXPORTED FILE* freopen(const char* path, const char* mode, FILE* stream) {
-  return noted_stream(path, mode, NEXT(freopen)(path_to_use(AT_FDCWD, path, *mode != 'r'), mode, stream));
+  return noted_stream(path, mode, NEXT(freopen)(path_for_stream(path, mode), mode, stream));
 }
 
 ALIAS(fopen64, fopen);
 ALIAS(freopen64, freopen);
 
-// Only glibc 2.33 and later have these as functions, so the kernel is asked directly.
 EXPORTED int fstatat(int folder, const char* path, struct stat* status, int flags) {
   const int result = stat_at(folder, path_to_use(folder, path, false), status, flags);
-  note_test(folder, path);
+  note_status(folder, path);
   return result;
 }
 
@@ -89,13 +97,16 @@ EXPORTED int lstat(const char* path, struct stat* status) {
   return fstatat(AT_FDCWD, path, status, AT_SYMLINK_NOFOLLOW);
 }
 EXPORTED int __xstat(int version, const char* path, struct stat* status) {
-  return (void)version, stat(path, status);
+  (void)version;
+  return stat(path, status);
 }
 EXPORTED int __lxstat(int version, const char* path, struct stat* status) {
-  return (void)version, lstat(path, status);
+  (void)version;
+  return lstat(path, status);
 }
 EXPORTED int __fxstatat(int version, int folder, const char* path, struct stat* status, int flags) {
-  return (void)version, fstatat(folder, path, status, flags);
+  (void)version;
+  return fstatat(folder, path, status, flags);
 }
 
 ALIAS(stat64, stat);
@@ -107,7 +118,7 @@ ALIAS(__fxstatat64, __fxstatat);
 
 #ifdef STATX_TYPE
 EXPORTED int statx(int folder, const char* path, int flags, unsigned mask, struct statx* status) {
-  note_test(folder, path);
+  note_status(folder, path);
   const char* used = path_to_use(folder, path, false);
   // Only glibc 2.28 and later have it, and they make up for a kernel that does not.
   return NEXT(statx) != NULL ? NEXT(statx)(folder, used, flags, mask, status)
@@ -127,12 +138,17 @@ ALIAS(eaccess, euidaccess);
 
 EXPORTED char* realpath(const char* path, char* room) {
   char* resolved = NEXT(realpath)(path, room);
-  resolved != NULL ? note_path(event_real_path, AT_FDCWD, path, resolved) : note_test(AT_FDCWD, path);
+  if (resolved != NULL) {
+    note_path(event_real_path, AT_FDCWD, path, resolved);
+  } else {
+    note_test(AT_FDCWD, path);
+  }
   return resolved;
 }
 
 EXPORTED char* __realpath_chk(const char* path, char* room, size_t size) {
-  return (void)size, realpath(path, room);
+  (void)size;
+  return realpath(path, room);
 }
 EXPORTED char* canonicalize_file_name(const char* path) { return realpath(path, NULL); }
 
@@ -185,12 +201,15 @@ EXPORTED int rename(const char* from, const char* to) { return renameat2(AT_FDCW
 
 EXPORTED int unlinkat(int folder, const char* path, int flags) {
   const int result = NEXT(unlinkat)(folder, path_to_use(folder, path, true), flags);
-  if (result == 0) note_path(event_remove, folder, path, "");
+  if (result == 0 || errno == ENOENT) note_path(event_remove, folder, path, "");
   return result;
 }
 
 EXPORTED int unlink(const char* path) { return unlinkat(AT_FDCWD, path, 0); }
-EXPORTED int remove(const char* path) { return unlink(path) == 0 ? 0 : errno == EISDIR ? rmdir(path) : -1; }
+EXPORTED int remove(const char* path) {
+  if (unlink(path) == 0) return 0;
+  return errno == EISDIR ? rmdir(path) : -1;
+}
 
 EXPORTED int fchmodat(int folder, const char* path, mode_t mode, int flags) {
   return NEXT(fchmodat)(folder, path_to_use(folder, path, false), mode, flags);
@@ -200,7 +219,11 @@ EXPORTED int chmod(const char* path, mode_t mode) { return fchmodat(AT_FDCWD, pa
 // The cache keeps only regular files, so each of these counts as a write that it cannot repeat. One that
 // fails has learnt what is there.
 static int made(int result, int folder, const char* path) {
-  result == 0 ? note_path(event_write, folder, path, "") : note_test(folder, path);
+  if (result == 0) {
+    note_path(event_write, folder, path, "");
+  } else {
+    note_test(folder, path);
+  }
   return result;
 }
 

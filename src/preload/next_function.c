@@ -14,7 +14,10 @@ enum { hidden_version = 0x8000 };
 
 // A sanitizer calls in while it starts, when its own strcmp does not work yet.
 static bool is_same_text(const char* one, const char* other) {
-  while (*one != '\0' && *one == *other) ++one, ++other;
+  while (*one != '\0' && *one == *other) {
+    ++one;
+    ++other;
+  }
   return *one == *other;
 }
 

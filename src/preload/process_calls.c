@@ -10,8 +10,8 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "entry_patterns.h"
 #include "observer.h"
+#include "preload_lists.h"
 
 // These are the C library's names, and its headers name their parameters differently.
 // NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming, misc-use-internal-linkage)
@@ -106,8 +106,14 @@ static void note_shell(void) {
   note(event_variable, "", "");
 }
 
-EXPORTED int system(const char* line) { return note_shell(), NEXT(system)(line); }
-EXPORTED FILE* popen(const char* line, const char* mode) { return note_shell(), NEXT(popen)(line, mode); }
+EXPORTED int system(const char* line) {
+  note_shell();
+  return NEXT(system)(line);
+}
+EXPORTED FILE* popen(const char* line, const char* mode) {
+  note_shell();
+  return NEXT(popen)(line, mode);
+}
 
 EXPORTED int connect(int socket, __CONST_SOCKADDR_ARG address, socklen_t size) {
   const int result = NEXT(connect)(socket, address, size);
@@ -121,15 +127,22 @@ EXPORTED char* getenv(const char* name) {
 }
 
 EXPORTED char* getcwd(char* room, size_t size) {
-  return note(event_folder, "", ""), NEXT(getcwd)(room, size);
+  note(event_folder, "", "");
+  return NEXT(getcwd)(room, size);
 }
 
-EXPORTED char* __getcwd_chk(char* room, size_t size, size_t limit) { return (void)limit, getcwd(room, size); }
+EXPORTED char* __getcwd_chk(char* room, size_t size, size_t limit) {
+  (void)limit;
+  return getcwd(room, size);
+}
 
 // Compilers read the clock all the time, to measure themselves. They make a date of it only to print that.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DATE_FUNCTION(result, name, parameters, arguments) \
-  EXPORTED result name parameters { return note(event_time, "", ""), NEXT(name) arguments; }
+  EXPORTED result name parameters {                        \
+    note(event_time, "", "");                              \
+    return NEXT(name) arguments;                           \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
 DATE_FUNCTION(struct tm*, localtime, (const time_t* time), (time))
 DATE_FUNCTION(struct tm*, localtime_r, (const time_t* time, struct tm* date), (time, date))

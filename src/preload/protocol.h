@@ -15,6 +15,8 @@ enum { max_drafts = 4 };
 #define OBSERVE_PROCESS_IDS "BRIDLE_OBSERVE_PROCESS_IDS"
 // A driver ends where it would start a program or read this file.
 #define OBSERVE_STOP_AT "BRIDLE_OBSERVE_STOP_AT"
+// Holds bridle's process id. A stage ends before it opens a named pipe, or one that it has from bridle.
+#define OBSERVE_STOP_AT_PIPE "BRIDLE_OBSERVE_STOP_AT_PIPE"
 // "OFFSET IDLE_SECONDS IS_TERMINAL IS_MAPPED": the process parks before it reads that byte of its input.
 #define OBSERVE_PARK "BRIDLE_OBSERVE_PARK"
 #define OBSERVE_PARK_INPUT "BRIDLE_OBSERVE_PARK_INPUT"
@@ -25,29 +27,35 @@ enum { cannot_continue = 125 };
 // The subject of an event_folder from a process that has changed its folder, perhaps by a relative path.
 #define FOLDER_WAS_LEFT "left"
 
-// Inode, size, and the times of the last write and the last change.
-#define STAMP_FORMAT "%lu %ld %ld.%ld %ld.%ld"
+// Of a folder: its device and inode.
+#define IDENTITY_FORMAT " %lu %lu"
+// Of a file: its size, and the time of the last write.
+#define SIZE_AND_TIME_FORMAT "%ld %ld.%ld"
 
 enum RecordEvent {
   event_start = 'S',  // a program's path, and its stamp
   event_spawn = 'X',  // a program that is about to start, so an event_start is due
   event_spawn_failed = 'x',
-  event_search = 'Q',     // a name that is looked for along PATH
-  event_library = 'L',    // its path, and its stamp
-  event_read = 'R',       // a path, and its stamp
-  event_test = 'T',       // a path, and one of the letters of PathKind
-  event_real_path = 'P',  // a path, and what it resolves to
-  event_link = 'K',       // a link, and its text
-  event_list = 'D',       // a folder whose entries are read
-  event_write = 'W',      // a file that is written from its start
+  event_search = 'Q',      // a name that is looked for along PATH
+  event_library = 'L',     // its path, and its stamp
+  event_read = 'R',        // a path, and its stamp as file_evidence.h has it
+  event_shell_text = 'H',  // a file that a shell reads
+  event_pipe = 'O',        // a pipe that it has not opened
+  event_argument = 'G',    // a word of its command that may name this machine's processor
+  event_test = 'T',        // a path, one of the letters of PathKind, and a folder's identity
+  event_status = 'Z',      // a file, and its size and time
+  event_real_path = 'P',   // a path, and what it resolves to
+  event_link = 'K',        // a link, and its text
+  event_list = 'D',        // a folder whose entries are read, and its stamp
+  event_write = 'W',       // a file that is written from its start
   event_append = 'A',
   event_write_failed = 'w',  // a file's real path, and the errno
-  event_remove = 'U',
-  event_variable = 'V',    // its name; empty where any may be read
-  event_folder = 'C',      // the working folder was asked for
-  event_time = 'F',        // a time was turned into a date
-  event_process_id = 'I',  // the answer
-  event_unknown = '?',     // why the record is not whole
+  event_remove = 'U',        // whether or not it was there
+  event_variable = 'V',      // its name; empty where any may be read
+  event_folder = 'C',        // the working folder was asked for
+  event_time = 'F',          // a time was turned into a date
+  event_process_id = 'I',    // the answer
+  event_unknown = '?',       // why the record is not whole
 };
 
 enum PathKind { path_absent = '-', path_file = 'f', path_program = 'x', path_folder = 'd', path_other = 'o' };

@@ -3,7 +3,6 @@
 // compiler, nor how it started it. On any trouble the compiler simply runs.
 
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <limits.h>
 #include <link.h>
 #include <stdbool.h>
@@ -11,11 +10,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "compiler_marks.h"
-#include "entry_patterns.h"
 #include "next_function.h"
+#include "word_list.h"
 
 // glibc has none of the functions of C11's Annex K that this check asks for.
 // NOLINTBEGIN(clang-analyzer-security.insecureAPI.DeprecatedOrUnsafeBufferHandling)
@@ -43,17 +43,6 @@ static const char* name_of(const char* path) {
   return slash == NULL ? path : slash + 1;
 }
 
-static bool matches(const char* patterns, const char* word) {
-  while (*patterns != '\0') {
-    char pattern[64] = {0};
-    const size_t length = strcspn(patterns, " ");
-    memcpy(pattern, patterns, length < sizeof pattern ? length : sizeof pattern - 1);
-    if (fnmatch(pattern, word, 0) == 0) return true;
-    patterns += length + strspn(patterns + length, " ");
-  }
-  return false;
-}
-
 typedef bool (*WordTest)(const char* previous, const char* word);
 
 static bool is_gpu_flag(const char* previous, const char* word) {
@@ -64,12 +53,11 @@ static bool is_gpu_flag(const char* previous, const char* word) {
 }
 
 static bool holds_any(const char* folder, const char* names) {
-  while (*names != '\0' && !matches(system_folders, folder)) {
+  if (matches(system_folders, folder)) return false;
+  for (; *names != '\0'; names = after_word(names)) {
     char path[PATH_MAX];
-    const size_t length = strcspn(names, " ");
-    (void)snprintf(path, sizeof path, "%s/%.*s", folder, (int)length, names);
+    (void)snprintf(path, sizeof path, "%s/%.*s", folder, (int)word_size(names), names);
     if (access(path, F_OK) == 0) return true;
-    names += length + strspn(names + length, " ");
   }
   return false;
 }
@@ -85,8 +73,8 @@ static bool names_toolkit(const char* previous, const char* word) {
   const char* libraries = value_of("-L", previous, word);
   if (headers == NULL) headers = value_of("-isystem", previous, word);
   if (headers != NULL) return holds_any(headers, toolkit_headers);
-  return libraries != NULL ? holds_any(libraries, toolkit_libraries)
-                           : matches(toolkit_flags, word[0] == '-' ? word : name_of(word));
+  if (libraries != NULL) return holds_any(libraries, toolkit_libraries);
+  return matches(toolkit_flags, word[0] == '-' ? word : name_of(word));
 }
 
 static bool is_question(const char* previous, const char* word) {
@@ -158,7 +146,8 @@ static void become_bridle(const char* option, const char* program, char** argume
   }
   *next++ = path;
   for (size_t index = 0; index < count; ++index) *next++ = arguments[index];
-  execv(bridle, (char**)words);
+  // Another preloaded library, such as bear's, may wrap execv, and its constructor has not run yet.
+  syscall(SYS_execve, bridle, words, environ);
   free((void*)words);
 }
 
@@ -184,7 +173,8 @@ static bool is_script(const char* path) {
 }
 
 static bool asks_for_toolchain_file(const char* previous, const char* word) {
-  return (void)previous, matches(needs_toolchain_file, word);
+  (void)previous;
+  return matches(needs_toolchain_file, word);
 }
 
 // bridle's file loads the one that the user had.

@@ -62,10 +62,10 @@ class Recovery {
   int run() {
     trials_.log("as given", command_, first_.outcome);
     Runner& runner = trials_.runner();
-    JobRecord& record = runner.record();
-    if (record.first_trial == 0) record.first_trial = record.attempts.size();
+    runner.journal().begin_trials();
     const bool cured = !first_.failure.id().empty() && find_cure();
-    if (cured || first_.failure.kind() != FailureClass::ordinary) record.failure = what_happened(first_);
+    if (cured || first_.failure.kind() != FailureClass::ordinary)
+      runner.journal().note_failure(what_happened(first_));
     if (cured) note_cure(search_.cure());
     if (!on_demand_ && runner.signals().ending() == 0)
       remember_standing_cures(search_.cure(), command_, context_);
@@ -86,10 +86,7 @@ class Recovery {
 
  private:
   void note_cure(const Cure& cure) const {
-    JobRecord& record = trials_.runner().record();
-    record.cure = cure.summary();
-    record.cost = cure.cost().text;
-    record.is_slower = cure.cost().is_slower;
+    trials_.runner().journal().note_cure(cure.summary(), cure.cost());
   }
 
   bool find_cure() {
@@ -210,7 +207,7 @@ class Recovery {
     if (!delivery.built()) return {};
     last = std::move(delivery);
     note_cure(*finding.cure);
-    trials_.runner().record().failure = "the toolchain failed";
+    trials_.runner().journal().note_failure("the toolchain failed");
     return {job_name(command_) + ": " + finding.cure->steps.front().reason,
             format("{0} {1}; the object {2}", on_demand_ ? "it builds" : "built it", finding.cure->summary(),
                    finding.cure->cost().text)};

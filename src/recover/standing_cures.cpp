@@ -177,14 +177,12 @@ std::string standing_notice(const CureStep& step) {
 
 void say_once_in_build(const Words& notices, const Context& context) {
   if (notices.empty()) return;
-  JobRecord origin;
-  origin.find_origin();
+  const std::string build = build_run_identity();
   const std::optional<std::string> node = context.state.node();
   const std::string folder = node.value_or("") + "/notices";
   const bool can_tell = node && claim_folder(folder);
   for (const std::string& notice : notices) {
-    const std::string path =
-        folder + "/" + short_hash(origin.build + role_name(context.toolchain.role.id) + notice);
+    const std::string path = folder + "/" + short_hash(build + role_name(context.toolchain.role.id) + notice);
     if (can_tell && !Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600)) &&
         exists(path))
       continue;

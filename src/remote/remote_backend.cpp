@@ -32,6 +32,15 @@ bool lacked_memory(const Launch& launch, const Launcher& launcher) {
   return has_failed && LinePattern(launcher.out_of_memory).matches(launch.messages);
 }
 
+// A listing has such words resolved or in the open; a whole compiler may have them in a response file.
+bool names_this_node(const Command& command, const Graph& graph) {
+  Words flags;
+  for (const Argument& argument : command.arguments) {
+    if (graph.replaced.empty() && !argument.is_input()) flags.push_back(argument.text());
+  }
+  return RemoteRules::get().needs_this_node(flags);
+}
+
 }  // namespace
 
 bool RemoteBackend::serves(const Command& command, const Context& context) {
@@ -52,39 +61,34 @@ RemoteBackend::RemoteBackend(LocalBackend& local, const Graph& graph, const Comm
       command_(command),
       context_(context),
       admission_(admission),
-      signals_(signals) {
-  local_.ceiling = admission.queue().budget();
-  local_.adjust_request = [this, waited_to_plan](size_t index, Request& request) {
-    request.is_light = graph_.steps[index].is_light();
-    // Text that other nodes will take does not wait for this one's cores.
-    request.makes_text = false;
-    state_ = choose_steps(index);
-    // So long a wait for a small job shows that preprocessing is what holds this node up.
-    if (request.is_light && state_ == RemoteState::possible && is_due(waited_to_plan))
-      state_ = RemoteState::required;
-    request.remote = state_;
-  };
+      signals_(signals),
+      waited_to_plan_(waited_to_plan),
+      stays_here_(names_this_node(command, graph)) {}
+
+void RemoteBackend::adjust_request(size_t index, LeaseRequest& request) {
+  request.is_light = graph_.steps[index].is_light();
+  // Text that other nodes will take does not wait for this one's cores.
+  request.makes_text = false;
+  state_ = choose_steps(index);
+  // So long a wait for a small job shows that preprocessing is what holds this node up.
+  if (request.is_light && state_ == RemoteState::possible && is_due(waited_to_plan_))
+    state_ = RemoteState::required;
+  request.remote = state_;
 }
 
-RemoteBackend::~RemoteBackend() { stay_here(); }
-
-void RemoteBackend::stay_here() {
-  state_ = RemoteState::none;
-  local_.ceiling.reset();
-  local_.adjust_request = nullptr;
+void RemoteBackend::learn_duration() {
+  if (graph_.uses_external_cache) return;
+  double seconds = 0;
+  for (const std::optional<StepResult>& result : local_.results()) {
+    if (result) seconds += result->usage.seconds;
+  }
+  admission_.history().record_seconds(admission_.keys(), seconds);
 }
 
 RemoteState RemoteBackend::choose_steps(size_t next) {
   const auto is_light = [&](size_t index) { return graph_.steps[index].is_light(); };
   chosen_ = steps_to_send(graph_, local_, is_light(next));
-  // A listing has such words resolved or in the open; a whole compiler may have them in a response file.
-  Words flags;
-  for (const Argument& argument : command_.arguments) {
-    if (graph_.replaced.empty() && !argument.is_input()) flags.push_back(argument.text());
-  }
-  if (!llvm::is_contained(chosen_, next) || llvm::all_of(chosen_, is_light) ||
-      RemoteRules::get().needs_this_node(flags))
-    return RemoteState::none;
+  if (!llvm::is_contained(chosen_, next) || llvm::all_of(chosen_, is_light)) return RemoteState::none;
   predicted_ = 0;
   bool fits = true;
   for (const size_t index : chosen_) {
@@ -113,30 +117,40 @@ bool RemoteBackend::is_due(Milliseconds waited) const {
           std::time(nullptr) - status.st_mtime > seconds_after_refusal);
 }
 
-Expected<std::vector<Event>> RemoteBackend::next_events() {
-  const RemoteSettings& settings = context_.settings.remote;
-  Lease* const waiting = local_.queued_step() ? admission_.waiting() : nullptr;
-  const bool may_leave = waiting != nullptr && state_ != RemoteState::none && !local_.has_processes();
-  if (may_leave && (state_ == RemoteState::required || is_due(admission_.waited())) &&
-      waiting->try_to_leave(settings.jobs)) {
-    const std::string objection = llvm::toString(run_there(*admission_.take_waiting()));
-    admission_.settle(0, true);
-    // A scheduler that killed the worker killed its guardian too.
-    for (const std::string& folder : find_paths(escape_glob(graph_.scratch) + "-there*")) remove_tree(folder);
-    if (signals_.ending() != 0) return std::vector<Event>{{Event::Kind::interrupted}};
-    if (!objection.empty()) {
-      local_.workspace().discard();
-      if (!refusal_path().empty()) drop_error(replace_file(refusal_path(), objection));
-      say(format("{0} compiles here: {1}", admission_.name(), objection));
-      stay_here();
-    }
-  }
+void RemoteBackend::leave() {
+  const std::string objection = llvm::toString(run_there(*admission_.take_waiting()));
+  admission_.settle(0, true);
+  // A scheduler that killed the worker killed its guardian too.
+  for (const std::string& folder : find_paths(escape_glob(graph_.scratch) + "-there*")) remove_tree(folder);
+  if (objection.empty() || signals_.ending() != 0) return;
+  local_.workspace().discard();
+  if (!refusal_path().empty()) drop_error(replace_file(refusal_path(), objection));
+  say(format("{0} compiles here: {1}", admission_.name(), objection));
+  stays_here_ = true;
+}
+
+LocalBackend::WaitOptions RemoteBackend::wait_options() {
+  if (stays_here_) return {};
+  LocalBackend::WaitOptions options{.adjust_request = std::bind_front(&RemoteBackend::adjust_request, this),
+                                    .ceiling = admission_.queue().budget()};
+  const Milliseconds until_due =
+      Milliseconds(static_cast<std::int64_t>(context_.settings.remote.after_seconds * 1000)) -
+      admission_.waited();
+  if (until_due > Milliseconds{}) options.longest_wait = until_due;
   // A step that has only just been queued is looked at again at once.
-  const auto left =
-      Milliseconds(static_cast<std::int64_t>(settings.after_seconds * 1000)) - admission_.waited();
-  const bool is_new = local_.queued_step() && admission_.waiting() == nullptr;
-  local_.longest_wait = is_new ? Milliseconds{} : left > Milliseconds{} ? left : std::chrono::hours(1);
-  return local_.next_events();
+  if (local_.queued_step() && admission_.waiting() == nullptr) options.longest_wait = {};
+  return options;
+}
+
+Expected<std::vector<Event>> RemoteBackend::next_events() {
+  Lease* const waiting = local_.queued_step() ? admission_.waiting() : nullptr;
+  const bool may_leave =
+      !stays_here_ && waiting != nullptr && state_ != RemoteState::none && !local_.has_processes();
+  if (may_leave && (state_ == RemoteState::required || is_due(admission_.waited())) &&
+      waiting->try_to_leave(context_.settings.remote.jobs))
+    leave();
+  if (signals_.ending() != 0) return std::vector<Event>{{Event::Kind::interrupted}};
+  return local_.next_events(wait_options());
 }
 
 Error RemoteBackend::check(const Launch& launch, const WorkRequest& request) const {
@@ -171,7 +185,8 @@ Error RemoteBackend::run_there(Lease& lease) {
   room.reset();
   admission_.settle(0, true);
   // Mostly an include is missing, which the compiler will now report.
-  if (!job) return stay_here(), Error::success();
+  stays_here_ = !job;
+  if (!job) return Error::success();
   const RemoteSettings& settings = context_.settings.remote;
   const Launcher launcher = Launcher::of(settings);
   Bytes memory = (predicted_ * 5 / 4) + memory_beside_prediction;

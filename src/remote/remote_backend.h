@@ -15,14 +15,16 @@ class RemoteBackend : public Backend {
   /// All of these must outlive it. The compile has waited that long to ask the compiler for its stages.
   RemoteBackend(LocalBackend& local, const Graph& graph, const Command& command, const Context& context,
                 Admission& admission, Signals& signals, Milliseconds waited_to_plan);
-  RemoteBackend(const RemoteBackend&) = delete;
-  RemoteBackend& operator=(const RemoteBackend&) = delete;
-  ~RemoteBackend() override;
 
   Error perform(const Action& action) override { return local_.perform(action); }
   Expected<std::vector<Event>> next_events() override;
+  /// After a success: tells history how long the whole compile took, which decides whether it may leave.
+  void learn_duration();
 
  private:
+  void adjust_request(size_t index, LeaseRequest& request);
+  void leave();
+  LocalBackend::WaitOptions wait_options();
   /// Whether the step in the queue, with those after it, may leave or must.
   RemoteState choose_steps(size_t next);
   /// After a refusal, steps that can run here stay for a while.
@@ -30,7 +32,6 @@ class RemoteBackend : public Backend {
   /// The error is the reason that the rest must run here.
   Error run_there(Lease& lease);
   Error check(const Launch& launch, const WorkRequest& request) const;
-  void stay_here();
   std::string refusal_path() const;
 
   LocalBackend& local_;
@@ -39,6 +40,9 @@ class RemoteBackend : public Backend {
   const Context& context_;
   Admission& admission_;
   Signals& signals_;
+  Milliseconds waited_to_plan_;
+  /// The rest of the graph runs on this node, whatever it needs.
+  bool stays_here_;
   RemoteState state_ = RemoteState::none;
   std::vector<size_t> chosen_;
   Bytes predicted_ = 0;

@@ -51,7 +51,8 @@ Expected<std::optional<Observations>> observations_here(Observations there,
   bool is_whole = true;
   for (Observation& each : there) {
     const std::string value = std::exchange(each.value, here.answer(each.kind, each.subject));
-    const bool is_about_file = each.kind == Kind::contents || each.kind == Kind::path_kind;
+    const bool is_about_file =
+        llvm::is_contained({Kind::contents, Kind::path_kind, Kind::size_and_time}, each.kind);
     const bool counts =
         is_about_file
             ? !is_system_library(each.subject)

@@ -91,8 +91,8 @@ class MessageTexts {
   }
   void carry(Record& record) {
     (*this)(record.inputs, record.scratch_reads, record.written, record.appended, record.process_ids,
-            record.has_formatted_time, record.has_script, record.gap, record.failed_writes,
-            record.write_problem);
+            record.has_formatted_time, record.has_script, record.gap, record.programs, record.removed,
+            record.abandoned, record.stopped_at_pipe, record.failed_writes, record.write_problem);
   }
   void carry(Usage& use) {
     (*this)(use.peak, use.peak_address_space, use.seconds, use.cpu_seconds, use.largest);

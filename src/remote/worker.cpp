@@ -58,10 +58,15 @@ Expected<StepReport> report_on(StepReport report, const Graph& graph, const std:
   }
   if (std::optional<Record>& record = report.result.record) {
     // The sender finds out for itself whether a file that has changed matters.
-    for (Observation& input : record->inputs) {
-      Expected<Observations> sealed = inspector.seal({input});
-      input.value = sealed ? sealed->front().value : "changed";
-      if (!sealed) record->gap = llvm::toString(sealed.takeError());
+    Expected<Observations> sealed = inspector.seal(record->inputs);
+    if (sealed) {
+      record->inputs = std::move(*sealed);
+    } else {
+      record->gap = llvm::toString(sealed.takeError());
+      for (Observation& input : record->inputs) {
+        const bool is_unchanged = succeeds(inspector.check_unchanged({input}));
+        input.value = is_unchanged ? inspector.answer(input.kind, input.subject) : "changed";
+      }
     }
     for (Words* paths : {&record->scratch_reads, &record->written, &record->appended})
       llvm::for_each(*paths, move_back);
@@ -78,8 +83,11 @@ Expected<int> work_for_another_node(const Environment& environment) {
   const Context context{.environment = environment};
   const SharedTable digests = digests_of_node(
       state_folders(if_possible(load_settings(environment)).value_or(Settings{}).state_dir, environment));
-  if (const std::string difference = first_difference(request, {environment, &digests}); !difference.empty())
-    return answer({Reply::Kind::refused, difference}), 0;
+  if (const std::string difference = first_difference(request, {environment, &digests});
+      !difference.empty()) {
+    answer({Reply::Kind::refused, difference});
+    return 0;
+  }
   answer({Reply::Kind::started, environment.get("SLURMD_NODENAME", host_name())});
   std::int64_t last_sample = 0;
   const auto tell = [&](Bytes memory) {
@@ -88,7 +96,7 @@ Expected<int> work_for_another_node(const Environment& environment) {
     answer({Reply::Kind::sample, "", memory});
   };
   Signals signals;
-  JobRecord job;
+  JournalBuilder journal;
   Admission admission({}, context, signals, false);
   const std::string senders_scratch = request.graph.scratch;
   const Graph graph = moved_to(std::move(request.graph), own_scratch_for(senders_scratch, environment));
@@ -96,12 +104,12 @@ Expected<int> work_for_another_node(const Environment& environment) {
   LocalBackend backend(graph, context,
                        {.signals = signals,
                         .admission = admission,
-                        .job = job,
+                        .journal = journal,
                         .streams = request.streams,
                         .wants_records = true,
-                        .observer = tell});
-  Scheduler scheduler(graph, false);
-  TRY(backend.begin(request.options, {}));
+                        .on_memory = tell});
+  Scheduler scheduler(graph, StepOrder::as_listed);
+  backend.begin(request.options, {});
   TRY(drive(scheduler, backend));
   if (!TRY(backend.end()).succeeded()) backend.workspace().discard();
   if (made_folder) remove_tree(request.object_folder);

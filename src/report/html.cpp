@@ -173,7 +173,7 @@ std::string all_jobs(const BuildSummary& build) {
       "class=number>START<th class=number>RAN<th class=number>WAITED<th class=number>CPU<th "
       "class=number>PEAK<th>CPU BY STAGE\n";
   for (const auto& [index, job] : llvm::enumerate(build.jobs)) {
-    const JobRecord& record = *job.record;
+    const JournalEntry& record = *job.record;
     const auto percent = [&](std::int64_t time) { return 100 * (x_of(time, build) - left) / width; };
     const std::int64_t started = record.attempts.front().started;
     Words peaks;

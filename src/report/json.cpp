@@ -57,7 +57,7 @@ json::Value stage_times(const Attempt& attempt) {
 }
 
 json::Value job_as_json(const JobTotals& job) {
-  const JobRecord& record = *job.record;
+  const JournalEntry& record = *job.record;
   json::Value recovery = nullptr;
   if (!record.failure.empty()) {
     recovery = json::Object{

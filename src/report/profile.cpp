@@ -57,7 +57,7 @@ constexpr Bytes smallest_costly_header = 4 * kibibyte;
 std::vector<HeaderTotals> headers_of(const BuildSummary& build) {
   std::map<std::string, HeaderTotals> headers;
   for (const JobTotals& job : build.jobs) {
-    for (const NamedSize& cost : job.record->headers) {
+    for (const NamedSize& cost : job.record->code.headers) {
       // The header that bridle gives a file in nvcc's place is none of the user's.
       if (name_of(folder_of(cost.path)) == name_of(StateFolders{}.preludes())) continue;
       if (cost.bytes < smallest_costly_header) continue;
@@ -78,7 +78,7 @@ llvm::SmallVector<StringRef> includes_in(StringRef reason) {
   return places;
 }
 
-std::string header_at(StringRef place, const JobRecord& record) {
+std::string header_at(StringRef place, const JournalEntry& record) {
   const auto [file, line] = place.rsplit(':');
   if (line.empty()) return place.str();
   return absolute_path(file.starts_with("/") ? file.str() : record.folder + "/" + file.str());
@@ -149,15 +149,15 @@ void find_device_costs(const BuildSummary& build, Profile& profile) {
       on_device += spent;
     }
     Bytes size = 0;
-    for (const NamedSize& kernel : job.record->kernels) size += kernel.bytes;
-    for (const auto& [symbol, bytes] : job.record->kernels) {
+    for (const NamedSize& kernel : job.record->code.kernels) size += kernel.bytes;
+    for (const auto& [symbol, bytes] : job.record->code.kernels) {
       Share& kernel = kernels[symbol];
       const double part = static_cast<double>(bytes) /
-                          static_cast<double>(std::max({size, job.record->device_code_size, Bytes{1}}));
+                          static_cast<double>(std::max({size, job.record->code.device_code_size, Bytes{1}}));
       kernel = {demangled(symbol), kernel.files + 1, kernel.cpu_seconds + (on_device * part),
                 kernel.bytes + bytes};
     }
-    if (!job.record->lacks_device_code) continue;
+    if (!job.record->code.lacks_device_code) continue;
     ++profile.without_device_code.files;
     profile.without_device_code.cpu_seconds += beside_host;
   }

@@ -19,7 +19,7 @@ void widen_to_hold(std::string& folder, const std::string& other) {
   while (folder.size() > 1 && !(other + "/").starts_with(folder + "/")) folder = folder_of(folder);
 }
 
-JobTotals totals_of(const JobRecord& record) {
+JobTotals totals_of(const JournalEntry& record) {
   JobTotals job{&record};
   for (const auto& [index, attempt] : llvm::enumerate(record.attempts)) {
     const double ran = seconds_between(attempt.started, attempt.ended);
@@ -40,9 +40,10 @@ JobTotals totals_of(const JobRecord& record) {
   return job;
 }
 
-std::vector<std::pair<std::int64_t, std::int64_t>> memory_over_time(const std::vector<JobRecord>& records) {
+std::vector<std::pair<std::int64_t, std::int64_t>> memory_over_time(
+    const std::vector<JournalEntry>& records) {
   std::map<std::int64_t, std::int64_t> changes;
-  for (const JobRecord& record : records) {
+  for (const JournalEntry& record : records) {
     for (const Attempt& attempt : record.attempts) {
       // A sample holds the most since the one before it.
       std::int64_t since = attempt.started;
@@ -84,13 +85,13 @@ void StageTotals::add(const StageTotals& other) {
   peak = std::max(peak, other.peak);
 }
 
-std::vector<JobRecord> take_last_build(std::vector<JobRecord>& records) {
+std::vector<JournalEntry> take_last_build(std::vector<JournalEntry>& records) {
   std::ranges::stable_sort(records, std::greater<>(),
-                           [](const JobRecord& record) { return record.attempts.back().ended; });
-  std::vector<JobRecord> build;
-  std::vector<JobRecord> rest;
+                           [](const JournalEntry& record) { return record.attempts.back().ended; });
+  std::vector<JournalEntry> build;
+  std::vector<JournalEntry> rest;
   std::int64_t start = 0;
-  for (JobRecord& record : records) {
+  for (JournalEntry& record : records) {
     if (!build.empty() &&
         (record.build != build.front().build || record.attempts.back().ended < start - longest_pause)) {
       rest.push_back(std::move(record));
@@ -101,14 +102,14 @@ std::vector<JobRecord> take_last_build(std::vector<JobRecord>& records) {
   }
   records = std::move(rest);
   std::ranges::stable_sort(build, {},
-                           [](const JobRecord& record) { return record.attempts.front().started; });
+                           [](const JournalEntry& record) { return record.attempts.front().started; });
   return build;
 }
 
-BuildSummary BuildSummary::of(const std::vector<JobRecord>& records, Bytes present_budget) {
+BuildSummary BuildSummary::of(const std::vector<JournalEntry>& records, Bytes present_budget) {
   BuildSummary build{
       .folder = records.front().folder, .start = INT64_MAX, .memory = memory_over_time(records)};
-  for (const JobRecord& record : records) {
+  for (const JournalEntry& record : records) {
     build.jobs.push_back(totals_of(record));
     build.start = std::min(build.start, record.attempts.front().queued);
     build.end = std::max(build.end, record.attempts.back().ended);
@@ -139,7 +140,7 @@ std::string BuildSummary::label_of(const JobTotals& job) const {
 }
 
 std::string describe_recovery(const JobTotals& job) {
-  const JobRecord& record = *job.record;
+  const JournalEntry& record = *job.record;
   if (record.failure.empty()) return "";
   const std::string result =
       record.status == 0 ? format("built {0}; the object {1}", record.cure, record.cost) : "not cured";
@@ -148,7 +149,7 @@ std::string describe_recovery(const JobTotals& job) {
                 trials == 1 ? "" : "s", job.recovering);
 }
 
-StringRef kind_of_attempt(const JobRecord& record, size_t index) {
+StringRef kind_of_attempt(const JournalEntry& record, size_t index) {
   const Attempt& attempt = record.attempts[index];
   const bool is_last = index + 1 == record.attempts.size();
   if (attempt.was_evicted) return "restarted";

@@ -21,7 +21,7 @@ struct StageTotals {
 
 /// The sums of one job's attempts. Times are seconds.
 struct JobTotals {
-  const JobRecord* record = nullptr;
+  const JournalEntry* record = nullptr;
   double ran = 0;
   double waited = 0;
   /// In attempts that were ended for lack of memory.
@@ -52,7 +52,7 @@ struct BuildSummary {
   std::map<std::string, int> quirks;
 
   /// `records` must outlive the summary, and not be empty.
-  static BuildSummary of(const std::vector<JobRecord>& records, Bytes present_budget);
+  static BuildSummary of(const std::vector<JournalEntry>& records, Bytes present_budget);
 
   double seconds() const { return static_cast<double>(end - start) / 1000; }
   double total(double JobTotals::* part) const;
@@ -70,7 +70,7 @@ struct BuildSummary {
 };
 
 /// Takes the jobs of the build that ended last out of `records`.
-std::vector<JobRecord> take_last_build(std::vector<JobRecord>& records);
+std::vector<JournalEntry> take_last_build(std::vector<JournalEntry>& records);
 
 double seconds_between(std::int64_t start, std::int64_t end);
 
@@ -84,11 +84,11 @@ std::string relative_name(StringRef path, const std::string& folder);
 std::string describe_recovery(const JobTotals& job);
 
 /// "built", "skipped nvcc", "remote", "restarted", "recovery" or "failed".
-StringRef kind_of_attempt(const JobRecord& record, size_t index);
+StringRef kind_of_attempt(const JournalEntry& record, size_t index);
 
 /// An attempt placed on a row of a timeline, where no two overlap.
 struct Bar {
-  const JobRecord* record;
+  const JournalEntry* record;
   const Attempt* attempt;
   size_t row;
   StringRef kind;

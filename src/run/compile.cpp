@@ -6,6 +6,7 @@
 #include "parse/words.h"
 #include "plan/commands.h"
 #include "remote/remote_backend.h"
+#include "run/failed_outputs.h"
 #include "run/verify.h"
 #include "skip/skip.h"
 #include "system/files.h"
@@ -34,14 +35,20 @@ Context context_of_run(const Command& command, const Context& context, const Run
   return own;
 }
 
+/// A random module id from the cache ends with no real process id, and the compiler is to be given that.
+std::int64_t process_id_in_module_id(const Graph& graph) {
+  const Words ids = find_paths(escape_glob(graph.scratch) + "/*" + CacheRules::get().module_id_suffix);
+  return ids.size() == 1 ? number_in(StringRef(read_start(ids.front())).rsplit('_').second) : 0;
+}
+
 }  // namespace
 
 Compile::Compile(Command command, const Context& context, const RunOptions& options, Signals& signals,
-                 JobRecord& record, std::string object_folder)
+                 JournalBuilder& journal, std::string object_folder)
     : command_(std::move(command)),
       context_(context_of_run(command_, context, options)),
       signals_(signals),
-      record_(record),
+      journal_(journal),
       object_folder_(std::move(object_folder)),
       admission_(command_, context_, signals, !context.is_forwarded),
       snapshots_(context_, admission_.queue()) {}
@@ -57,14 +64,22 @@ bool Compile::can_resume() const {
          llvm::none_of(graph_->outputs, [](const Output& output) { return output.draft.empty(); });
 }
 
-Error Compile::make_the_plan(const RunOptions& options) {
+void Compile::open_cache() {
   if (context_.settings.stage_cache == 0) {
     why_no_cache_ = format("{0} turns the cache off", context_.settings.origins.at("stage_cache"));
-  } else if (!command_.sources().empty()) {
-    Expected<CacheFolder> folder = CacheFolder::open(context_.settings);
-    folder ? void(cache_.emplace(std::move(*folder)))
-           : void(why_no_cache_ = llvm::toString(folder.takeError()));
+    return;
   }
+  if (command_.sources().empty()) return;
+  Expected<CacheFolder> folder = CacheFolder::open(context_.settings);
+  if (folder) {
+    cache_.emplace(std::move(*folder));
+  } else {
+    why_no_cache_ = llvm::toString(folder.takeError());
+  }
+}
+
+Error Compile::make_the_plan(const RunOptions& options) {
+  open_cache();
   // Under a large -j, thousands of calls would otherwise ask their compilers at once.
   std::unique_ptr<Lease> lease;
   const std::string scratch = scratch_path_for(context_, options.temporary_folder);
@@ -83,18 +98,17 @@ Error Compile::make_the_plan(const RunOptions& options) {
                         },
                         [&] { drop_error(wait_for_room()); }};
   Expected<Plan> plan = make_plan(command_, context_, scratch, tools);
-  if (std::exchange(lease, nullptr)) admission_.settle(0, true);
+  if (lease) {
+    lease.reset();
+    admission_.settle(0, true);
+  }
   plan_ = std::make_unique<const Plan>(TRY(std::move(plan)));
+  if (!plan_->why_nvcc.empty()) journal_.note_nvcc_is_needed(plan_->why_nvcc);
+  open_backend(plan_->alternatives.front(), false);
   return Error::success();
 }
 
-void Compile::open_backend(const Graph& graph, bool is_reference) {
-  // A module id from the cache ends with the process id of an earlier compile.
-  const Words ids = is_reference
-                        ? find_paths(escape_glob(graph.scratch) + "/*" + CacheRules::get().module_id_suffix)
-                        : Words{};
-  const std::int64_t fixed_id =
-      ids.size() == 1 ? number_in(StringRef(read_start(ids.front())).rsplit('_').second) : 0;
+void Compile::open_backend(const Graph& graph, bool is_reference, std::int64_t fixed_id) {
   backend_.reset();
   done_.clear();
   graph_ = &graph;
@@ -103,7 +117,7 @@ void Compile::open_backend(const Graph& graph, bool is_reference) {
       graph, context_,
       LocalBackend::Services{.signals = signals_,
                              .admission = admission_,
-                             .job = record_,
+                             .journal = journal_,
                              .cache = cache_ && !is_reference ? &*cache_ : nullptr,
                              .snapshots = may_park ? &snapshots_ : nullptr,
                              .object_folder = object_folder_,
@@ -112,124 +126,150 @@ void Compile::open_backend(const Graph& graph, bool is_reference) {
                              .fixed_id = fixed_id});
 }
 
-Expected<Outcome> Compile::attempt(const RunOptions& options) {
+// Runs the steps that are not done yet, up to the first that fails.
+Expected<Outcome> Compile::drive_steps(const RunOptions& options, StepOrder order) {
   std::vector<size_t> not_to_run = done_;
   llvm::append_range(not_to_run, llvm::seq(graph_->count_through(options.last_stage), graph_->steps.size()));
-  TRY(backend_->begin(options, done_));
-  Scheduler scheduler(
-      *graph_, context_.settings.parallel_archs && !context_.is_forwarded && options.claim != Claim::alone,
-      not_to_run);
+  backend_->begin(options, done_);
+  Scheduler scheduler(*graph_, order, not_to_run);
   std::optional<RemoteBackend> remote;
   if (RemoteBackend::serves(command_, context_))
     remote.emplace(*backend_, *graph_, command_, context_, admission_, signals_, waited_to_plan_);
   Error problem = drive(scheduler, remote ? static_cast<Backend&>(*remote) : *backend_);
   Expected<Outcome> outcome = backend_->end();
-  if (problem || !outcome)
-    return backend_->workspace().discard(), llvm::joinErrors(std::move(problem), outcome.takeError());
+  if (problem || !outcome) {
+    backend_->workspace().discard();
+    return llvm::joinErrors(std::move(problem), outcome.takeError());
+  }
   done_ = scheduler.done();
   std::erase_if(done_, [&](size_t index) { return !backend_->results()[index]; });
-  if (remote && outcome->succeeded() && !graph_->uses_external_cache) {
-    double seconds = 0;
-    for (const std::optional<StepResult>& result : backend_->results())
-      seconds += result ? result->usage.seconds : 0;
-    admission_.history().record_seconds(admission_.keys(), seconds);
-  }
-  const std::optional<size_t> failed = scheduler.first_failure();
-  if (failed && signals_.ending() == 0 && !graph_->replaced.empty() &&
-      graph_->steps[*failed].stage != nullptr && !outcome->hung) {
-    StageDeath death{outcome->status, outcome->signal};
-    outcome->errors.append(
-        plan_->driver->report_failure(death, *graph_, graph_->steps[*failed], backend_->environment()));
-    outcome->status = death.status;
-  }
+  if (remote && outcome->succeeded()) remote->learn_duration();
   return outcome;
 }
 
-Expected<Outcome> Compile::check_against_compiler(const Graph& whole, const Outcome& outcome,
-                                                  const RunOptions& options) {
-  const CompileResult own = TRY(CompileResult::take(*graph_, outcome));
-  backend_->workspace().discard();
-  for (const std::string& path : outcome.further_files) ::unlink(path.c_str());
-  open_backend(whole, true);
-  Outcome reference = TRY(attempt(options));
-  if (signals_.ending() != 0) return reference;
-  record_.verdict =
-      verify(own, TRY(CompileResult::take(*graph_, reference)), job_name(command_), context_.state);
-  // The stages know more of a failure.
-  return record_.verdict == same_verdict && !outcome.succeeded() ? outcome : reference;
+Expected<Outcome> Compile::attempt(const RunOptions& options) {
+  const bool may_overlap =
+      context_.settings.parallel_archs && !context_.is_forwarded && options.claim != Claim::alone;
+  Outcome outcome =
+      TRY(drive_steps(options, may_overlap ? StepOrder::overlapping : StepOrder::one_at_a_time));
+  const std::vector<size_t> mixed = steps_that_mixed_a_file(backend_->results());
+  if (!mixed.empty() && outcome.succeeded()) {
+    log_line("{0} stages run again in the compiler's order, because they write one file", mixed.size());
+    std::erase_if(done_, [&](size_t index) { return llvm::is_contained(mixed, index); });
+    outcome = TRY(drive_steps(options, StepOrder::as_listed));
+  }
+  add_drivers_report(outcome);
+  return outcome;
 }
 
-// The bridle behind the script knows what ran.
-void Compile::take_forwarded_jobs() {
-  Attempt& attempt = record_.attempts.back();
-  std::vector<StageRun> stages;
-  for (JobRecord& job : read_journal_lines(
-           read_start(backend_->environment().get(forwarded_journal_variable), 16 * mebibyte))) {
-    for (const Attempt& inner : job.attempts) llvm::append_range(stages, inner.stages);
-    std::tie(record_.headers, record_.kernels, record_.device_code_size, record_.lacks_device_code) =
-        std::tie(job.headers, job.kernels, job.device_code_size, job.lacks_device_code);
-    if (!job.why_uncached.empty()) record_.why_uncached = job.why_uncached;
-    if (record_.verdict != differs_verdict && !job.verdict.empty()) record_.verdict = job.verdict;
+// After a stage has failed, the compiler's driver has a message and a status of its own.
+void Compile::add_drivers_report(Outcome& outcome) const {
+  if (outcome.failed_stage == nullptr || graph_->replaced.empty()) return;
+  if (outcome.hung || outcome.needs_plain_run || signals_.ending() != 0) return;
+  StageDeath death{.status = outcome.status, .signal = outcome.signal};
+  const Step& step = graph_->steps[outcome.failed_step];
+  outcome.errors.append(plan_->driver->report_failure(death, *graph_, step, backend_->environment()));
+  outcome.status = death.status;
+}
+
+// With `skip_nvcc`, the host compiler comes first. If that fails, fall back to nvcc.
+Expected<Outcome> Compile::attempt_alternatives(const RunOptions& options) {
+  Outcome outcome = TRY(attempt(options));
+  const Graph& last = plan_->alternatives.back();
+  if (graph_ == &last || signals_.ending() != 0) return outcome;
+  if (outcome.succeeded()) {
+    journal_.note_nvcc_was_skipped();
+    return outcome;
   }
-  if (stages.empty()) {
-    record_.why_uncached =
-        "a script or a wrapper stands for the compiler, and bridle did not see it start one";
-    if (cache_) cache_->count({{uncached_count + record_.why_uncached, 1}});
+  const std::string reason = why_nvcc_is_needed(outcome.errors.text());
+  log_line("{0} needs nvcc, because {1}", job_name(command_), reason);
+  journal_.note_nvcc_is_needed(reason);
+  open_backend(last, false);
+  return attempt(options);
+}
+
+// The bridle behind the script knows what ran, and has counted it.
+void Compile::take_forwarded_jobs() {
+  const std::string lines =
+      read_start(backend_->environment().get(forwarded_journal_variable), 16 * mebibyte);
+  if (journal_.take_forwarded(read_journal_lines(lines))) return;
+  const std::string reason =
+      "a script or a wrapper stands for the compiler, and bridle did not see it start one";
+  journal_.set_why_uncached(reason);
+  if (cache_) cache_->count({{uncached_count + reason, 1}});
+}
+
+void Compile::note_use_of_cache() {
+  if (!cache_) {
+    journal_.set_why_uncached(why_no_cache_);
     return;
   }
-  for (const StageRun& run : std::exchange(attempt.stages, stages))
-    record_.own_cpu_seconds += run.cpu_seconds;
-  for (const StageRun& run : stages) record_.own_cpu_seconds -= run.cpu_seconds;
+  if (!graph_->has_stages() && !graph_->uses_external_cache) journal_.set_why_uncached(plan_->why_whole);
+  const std::string& reason = journal_.so_far().why_uncached;
+  if (!reason.empty()) cache_->count({{uncached_count + reason, 1}});
+}
+
+// The compiler's own result is the one that stays.
+Expected<Outcome> Compile::check_against_compiler(const Graph& whole, const Outcome& outcome,
+                                                  const RunOptions& options) {
+  const CompileResult own = TRY(result_of_graph(*graph_, outcome));
+  const std::int64_t fixed_id = process_id_in_module_id(*graph_);
+  std::vector<CompileResult> compilers;
+  Outcome latest = outcome;
+  std::optional<Verification> verification;
+  while (!verification) {
+    backend_->workspace().discard();
+    for (const std::string& path : latest.further_files) ::unlink(path.c_str());
+    open_backend(whole, true, fixed_id);
+    latest = TRY(attempt(options));
+    if (signals_.ending() != 0) return latest;
+    compilers.push_back(TRY(result_of_graph(whole, latest)));
+    verification = judge(own, compilers, outcome.uses_time);
+  }
+  journal_.note_verification(*verification);
+  if (verification == Verification::differs)
+    report_difference(own, compilers.back(), job_name(command_), context_.state);
+  if (verification == Verification::unsure)
+    log_line("{0} cannot be verified, because it uses the time, or the compiler does not repeat itself",
+             job_name(command_));
+  // The stages know more of a failure.
+  return verification == Verification::same && !outcome.succeeded() ? outcome : latest;
+}
+
+Error Compile::finish_outputs(const Outcome& outcome) {
+  const Workspace& workspace = backend_->workspace();
+  if (outcome.succeeded()) return workspace.publish_all();
+  leave_outputs_as_compiler_would(
+      {.command = command_,
+       .driver = *plan_->driver,
+       .graph = *graph_,
+       .results = backend_->results(),
+       .workspace = workspace,
+       .has_ended_itself = outcome.signal == 0 && !outcome.hung && signals_.ending() == 0});
+  return Error::success();
 }
 
 Expected<Outcome> Compile::run(const RunOptions& options) {
-  if (!plan_) {
-    TRY(make_the_plan(options));
-    if (signals_.ending() != 0) return Outcome{.status = 128 + signals_.ending()};
-    if (!plan_->why_nvcc.empty()) record_.why_nvcc = plan_->why_nvcc;
-    open_backend(plan_->alternatives.front(), false);
-  }
-  const std::string earlier_reason = std::exchange(record_.why_uncached, "");
-  Outcome outcome = TRY(attempt(options));
-  const bool may_skip = graph_ != &plan_->alternatives.back();
-  record_.skipped_nvcc |= may_skip && outcome.succeeded();
-  // Whatever the host compiler cannot build alone, nvcc has the last word on.
-  if (may_skip && !outcome.succeeded() && signals_.ending() == 0) {
-    record_.why_nvcc = why_nvcc_is_needed(outcome.errors.text());
-    log_line("{0} needs nvcc, because {1}", job_name(command_), record_.why_nvcc);
-    record_.headers.clear();
-    open_backend(plan_->alternatives.back(), false);
-    outcome = TRY(attempt(options));
-  }
+  if (!plan_) TRY(make_the_plan(options));
+  if (signals_.ending() != 0) return Outcome{.status = 128 + signals_.ending()};
+
+  // Only the user's own compile says whether the job could use the cache.
+  const std::string why_uncached_before = journal_.so_far().why_uncached;
+  journal_.set_why_uncached("");
+  Outcome outcome = TRY(attempt_alternatives(options));
   const bool is_counted = outcome.succeeded() && !options.is_trial && !command_.sources().empty() &&
                           command_.mode() < Mode::preprocess;
-  if (is_counted && !cache_) record_.why_uncached = why_no_cache_;
-  if (is_counted && cache_ && !graph_->has_stages() && !graph_->uses_external_cache)
-    record_.why_uncached = plan_->why_whole;
-  if (is_counted && cache_ && !record_.why_uncached.empty())
-    cache_->count({{uncached_count + record_.why_uncached, 1}});
+  if (is_counted) note_use_of_cache();
   if (plan_->is_forwarded && !options.is_trial) take_forwarded_jobs();
-  if (!is_counted) record_.why_uncached = earlier_reason;
+  if (!is_counted) journal_.set_why_uncached(why_uncached_before);
+
   const std::optional<Graph>& reference = plan_->reference;
-  if (reference && signals_.ending() == 0 && outcome.signal == 0 && !outcome.hung)
-    outcome = TRY(check_against_compiler(*reference, outcome, options));
-  const Workspace& workspace = backend_->workspace();
-  Words outputs;
-  for (const Output& output : graph_->outputs) outputs.push_back(output.path);
-  if (outcome.succeeded()) return TRY(workspace.publish(outputs)), outcome;
-  // After an error in the code, compilers leave the dependency file, and what the other sources gave.
-  const bool is_error = outcome.signal == 0 && !outcome.hung && signals_.ending() == 0;
-  const bool has_other_outputs = is_error && !command_.links() && command_.sources().size() > 1;
-  Words left;
-  for (const auto& [step, result] : llvm::zip(graph_->steps, backend_->results())) {
-    if (!has_other_outputs || !result) continue;
-    if (step.kind == Step::Kind::whole) left = outputs;
-    if (result->status == 0) append(left, step.outputs);
-  }
-  workspace.discard(left);
-  if (is_error) left.push_back(command_.dependency_file());
-  drop_error(workspace.publish(left));
-  identity_ = identity_of(command_, context_, options);
+  const bool can_be_compared =
+      signals_.ending() == 0 && outcome.signal == 0 && !outcome.hung && !outcome.needs_plain_run;
+  if (reference && can_be_compared) outcome = TRY(check_against_compiler(*reference, outcome, options));
+
+  TRY(finish_outputs(outcome));
+  if (!outcome.succeeded()) identity_ = identity_of(command_, context_, options);
   return outcome;
 }
 

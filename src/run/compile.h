@@ -9,9 +9,9 @@ namespace bridle {
 /// alternatives.
 class Compile {
  public:
-  /// `signals` and `record` must outlive it.
+  /// `signals` and `journal` must outlive it.
   Compile(Command command, const Context& context, const RunOptions& options, Signals& signals,
-          JobRecord& record, std::string object_folder);
+          JournalBuilder& journal, std::string object_folder);
   Compile(const Compile&) = delete;
   Compile& operator=(const Compile&) = delete;
   ~Compile();
@@ -23,18 +23,25 @@ class Compile {
   bool is_for(const Command& command, const Context& context, const RunOptions& options) const;
 
  private:
+  void open_cache();
   Error make_the_plan(const RunOptions& options);
-  void open_backend(const Graph& graph, bool is_reference);
+  void open_backend(const Graph& graph, bool is_reference, std::int64_t fixed_id = 0);
+  Expected<Outcome> drive_steps(const RunOptions& options, StepOrder order);
   Expected<Outcome> attempt(const RunOptions& options);
+  Expected<Outcome> attempt_alternatives(const RunOptions& options);
+  void add_drivers_report(Outcome& outcome) const;
+  void note_use_of_cache();
+  void take_forwarded_jobs();
   Expected<Outcome> check_against_compiler(const Graph& whole, const Outcome& outcome,
                                            const RunOptions& options);
-  void take_forwarded_jobs();
+  Error finish_outputs(const Outcome& outcome);
 
   Command command_;
   Context context_;
+  /// Of all that went into the plan; set after a failure.
   std::string identity_;
   Signals& signals_;
-  JobRecord& record_;
+  JournalBuilder& journal_;
   std::string object_folder_;
   Admission admission_;
   Snapshots snapshots_;
@@ -42,6 +49,7 @@ class Compile {
   std::string why_no_cache_;
   std::unique_ptr<const Plan> plan_;
   Milliseconds waited_to_plan_{};
+  /// The graph of the plan that runs now, its backend, and its steps that have succeeded.
   const Graph* graph_ = nullptr;
   std::unique_ptr<LocalBackend> backend_;
   std::vector<size_t> done_;

@@ -15,29 +15,24 @@ const std::string& Runner::object_folder() const {
   return object_folder_;
 }
 
-JobRecord Runner::take_record() {
+JournalEntry Runner::finish_job(JournalBuilder::Ending ending) {
   failed_.reset();
-  const double before = std::exchange(recorded_cpu_seconds_, cpu_seconds_so_far());
-  record_.own_cpu_seconds = std::max(record_.own_cpu_seconds + recorded_cpu_seconds_ - before, 0.0);
-  return std::exchange(record_, {});
+  return journal_.finish(std::move(ending));
 }
 
 Expected<Outcome> Runner::run(const Command& command, const Context& context, const RunOptions& asked) {
   RunOptions options = asked;
   options.larger_stack = command.workarounds.larger_stack;
-  const size_t attempts = record_.attempts.size();
+  const size_t attempts = journal_.so_far().attempts.size();
   std::unique_ptr<Compile> compile = std::move(failed_);
   if (!compile || !compile->is_for(command, context, options)) {
     compile.reset();
-    compile = std::make_unique<Compile>(command, context, options, signals_, record_, object_folder_);
+    compile = std::make_unique<Compile>(command, context, options, signals_, journal_, object_folder_);
   }
   Outcome outcome = TRY(compile->run(options));
   if (!outcome.succeeded() && !outcome.disk_full && compile->can_resume()) failed_ = std::move(compile);
   // Recovery also preprocesses, to look at the source, and that is no further compile.
-  for (; command.mode() >= Mode::preprocess && attempts > 0 && record_.attempts.size() > attempts;
-       record_.attempts.pop_back()) {
-    for (const StageRun& run : record_.attempts.back().stages) record_.own_cpu_seconds += run.cpu_seconds;
-  }
+  if (command.mode() >= Mode::preprocess && attempts > 0) journal_.forget_attempts_from(attempts);
   return outcome;
 }
 
@@ -53,8 +48,10 @@ Expected<int> run_plainly(const Graph& graph, const Environment& environment, Si
       if (signals.take().suspend) Signals::suspend_self();
       if (signals.ending() != 0 && !std::exchange(has_passed_on, true)) child->send(signals.ending());
     }
-    if (const int status = signals.ending() != 0 ? 128 + signals.ending() : child->status())
-      return workspace.discard(), status;
+    const int status = signals.ending() != 0 ? 128 + signals.ending() : child->status();
+    if (status == 0) continue;
+    workspace.discard();
+    return status;
   }
   return 0;
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "exec/journal.h"
+#include "exec/journal_builder.h"
 #include "exec/outcome.h"
 #include "exec/run_options.h"
 #include "plan/plan.h"
@@ -10,7 +10,7 @@ namespace bridle {
 
 class Compile;
 
-/// Takes the commands of one call through planning and execution, and keeps their record.
+/// Takes the commands of one call through planning and execution, and keeps their journal.
 class Runner {
  public:
   Runner(Signals& signals, std::string object_folder);
@@ -22,17 +22,16 @@ class Runner {
   Expected<Outcome> run(const Command& command, const Context& context, const RunOptions& options);
 
   Signals& signals() const { return signals_; }
-  /// Gathers every run, until it is taken for the journal.
-  JobRecord& record() { return record_; }
-  JobRecord take_record();
+  /// Gathers every run of the present job.
+  JournalBuilder& journal() { return journal_; }
+  JournalEntry finish_job(JournalBuilder::Ending ending);
   /// A folder that lasts as long as this call of bridle, made on first use.
   const std::string& object_folder() const;
 
  private:
   Signals& signals_;
   std::string object_folder_;
-  JobRecord record_;
-  double recorded_cpu_seconds_ = 0;
+  JournalBuilder journal_;
   std::unique_ptr<Compile> failed_;
 };
 

@@ -1,28 +1,24 @@
 #pragma once
 
+#include "exec/journal.h"
 #include "exec/outcome.h"
-#include "system/places.h"
+#include "run/comparison.h"
 
 namespace bridle {
 
-/// All that a user can see of one compile.
-struct CompileResult {
-  int status = 0;
-  /// By absolute path, with the two streams under names of their own.
-  std::map<std::string, std::string> files;
-  bool uses_time = false;
+/// Reads the files that the graph has just written.
+Expected<CompileResult> result_of_graph(const Graph& graph, const Outcome& outcome);
 
-  /// Reads the files that the graph has just written.
-  static Expected<CompileResult> take(const Graph& graph, const Outcome& outcome);
-};
+/// nvcc does not always repeat itself, so a difference counts only if the compiler gives one result this
+/// many times.
+inline constexpr size_t runs_to_be_sure = 3;
 
-inline constexpr const char* same_verdict = "same";
-inline constexpr const char* differs_verdict = "differs";
-/// The results differ, as two runs of the compiler itself would.
-inline constexpr const char* unsure_verdict = "unsure";
+/// What the compiler's own runs so far say of bridle's result. Nothing where it must be asked again.
+std::optional<Verification> judge(const CompileResult& own, ArrayRef<CompileResult> compilers,
+                                  bool uses_time);
 
-/// Returns one of those. Where the two differ, it saves both and says how.
-std::string verify(const CompileResult& own, const CompileResult& compilers, const std::string& job,
-                   const StateFolders& state);
+/// Saves both results, and tells the user how they differ.
+void report_difference(const CompileResult& own, const CompileResult& compilers, const std::string& job,
+                       const StateFolders& state);
 
 }  // namespace bridle

@@ -7,6 +7,7 @@
 #include "settings/keys.h"
 #include "system/console.h"
 #include "system/files.h"
+#include "system/packing.h"
 #include "system/programs.h"
 
 namespace bridle {
@@ -113,6 +114,12 @@ Error set_from_flag(StringRef flag, Settings& settings) {
   return fail("unknown flag '{0}'{1}", name, suggest(name, known));
 }
 
+/// Root for anyone else.
+uid_t user_behind_sudo() {
+  const char* id = ::geteuid() == 0 ? std::getenv("SUDO_UID") : nullptr;
+  return id == nullptr ? 0 : static_cast<uid_t>(number_in(id));
+}
+
 }  // namespace
 
 bool Settings::allows(const Quirk& builtin) const {
@@ -135,15 +142,13 @@ std::optional<std::string> find_project_file(std::string folder, Words& warnings
     const std::optional<struct stat> found = status_of(path);
     if (!found) continue;
     const struct stat& status = *found;
-    // Many systems give each user a group of their own, and a umask that lets that group write.
-    const bool group_is_own =
-        status.st_gid == status.st_uid && status.st_gid == ::getegid() && status.st_uid != 0;
-    const bool others_write = (status.st_mode & (group_is_own ? S_IWOTH : S_IWOTH | S_IWGRP)) != 0;
-    const bool owned = status.st_uid == ::geteuid() || status.st_uid == 0;
-    if (owned && !others_write) return path;
+    // As git has it, also under sudo. The owner has chosen the group, and many systems let that write.
+    const bool is_owned =
+        status.st_uid == ::geteuid() || status.st_uid == 0 || status.st_uid == user_behind_sudo();
+    if (is_owned && (status.st_mode & S_IWOTH) == 0) return path;
     const std::string warning =
         format("ignoring {0}, because {1}; name it in BRIDLE_CONFIG if you trust it", path,
-               owned ? "others can write it (chmod go-w cures that)" : "another user owns it");
+               is_owned ? "anyone can write it (chmod o-w cures that)" : "another user owns it");
     if (!llvm::is_contained(warnings, warning)) warnings.push_back(warning);
   }
   return std::nullopt;

@@ -82,7 +82,7 @@ Expected<Settings> load_settings(const Environment& environment, ArrayRef<std::s
 /// Whether that value of `disable` turns bridle off as a whole.
 bool turns_bridle_off(StringRef disable);
 
-/// The nearest bridle.toml in `folder` or above that nobody else could have written.
+/// The nearest bridle.toml in `folder` or above that is this user's or root's, and that not anyone can write.
 std::optional<std::string> find_project_file(std::string folder, Words& warnings);
 
 Expected<MemoryLimit> parse_memory_limit(StringRef text);

@@ -5,6 +5,7 @@
 #include <sys/un.h>
 
 #include "observe/inspector.h"
+#include "preload/file_evidence.h"
 #include "preload/protocol.h"
 #include "snapshot/keeper.h"
 #include "snapshot/placeholders.h"
@@ -106,16 +107,51 @@ bool ForkedStage::is_stuck() {
   return now - last_progress_ > longest_standstill;
 }
 
+// Whether the parked compiler has seen what this stage would.
+Error ForkedStage::check_still_holds(const Record& record) const {
+  Inspector inspector(request_.environment, nullptr);
+  TRY(inspector.check_unchanged(record.inputs));
+  const Environment parked_with(
+      TRY(unpack_words(TRY(read_file(request_.folder + "/" + snapshot_environment)))));
+  Inspector then(parked_with, nullptr);
+  for (const Observation& input : record.inputs) {
+    const bool is_of_variables =
+        input.kind == Observation::Kind::variable || input.kind == Observation::Kind::environment;
+    if (is_of_variables &&
+        then.answer(input.kind, input.subject) != inspector.answer(input.kind, input.subject))
+      return fail("the variable {0} has changed", input.subject);
+  }
+  return Error::success();
+}
+
+// Whether the shared text has made the compiler do what a fork cannot repeat.
+Error ForkedStage::check_can_be_shared(const Record& record) const {
+  if (!record.gap.empty()) return fail("{0}", record.gap);
+  if (!record.written.empty() || !record.appended.empty() || !record.removed.empty())
+    return fail("the shared text makes the compiler change a file");
+  if (!request_.is_mapped) return Error::success();
+  if (record.has_formatted_time) return fail("the shared text uses the date or the time");
+  // The parked compiler has taken that for a header, and not for its own source.
+  const std::string source = file_stamp(request_.input);
+  const auto is_source = [&](const Observation& input) {
+    return input.kind == Observation::Kind::contents &&
+           StringRef(input.value).split(HASH_SEPARATOR).first == source;
+  };
+  return llvm::any_of(record.inputs, is_source) ? fail("the shared text includes the source")
+                                                : Error::success();
+}
+
 Error ForkedStage::request_fork() {
   const std::string record = request_.folder + "/" + snapshot_record;
   const Record read = read_record(record, request_.command, request_.environment);
-  if (Error stale = Inspector(request_.environment, nullptr).seal(read.inputs).takeError()) {
+  if (Error stale = check_still_holds(read)) {
     remove_tree(request_.folder);
     return stale;
   }
-  if (!read.gap.empty() || !read.written.empty() || !read.appended.empty() ||
-      (read.has_formatted_time && request_.minds_time))
-    return request_.give_up(), fail("the shared text makes the compiler write a file or ask for the time");
+  if (Error unfit = check_can_be_shared(read)) {
+    request_.give_up();
+    return unfit;
+  }
   TRY(append_to_file(request_.environment.get(OBSERVE_RECORD), TRY(read_file(record))));
   output.append(TRY(read_file(request_.folder + "/" + snapshot_output)));
   errors.append(TRY(read_file(request_.folder + "/" + snapshot_errors)));
@@ -167,6 +203,7 @@ std::optional<ProcessEnd> ForkedStage::check_for_end() {
       forked_ = ProcessId::of(reply.process);
       continue;
     }
+    parked_seconds_ = static_cast<double>(reply.microseconds) / 1e6;
     if (lifeline_) write_all(std::exchange(lifeline_, Descriptor()).get(), "p");
     if (Error problem = request_fork())
       return abandon("its snapshot will not do: " + llvm::toString(std::move(problem)));

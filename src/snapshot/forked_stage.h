@@ -1,5 +1,6 @@
 #pragma once
 
+#include "observe/record.h"
 #include "system/child.h"
 #include "system/leftovers.h"
 
@@ -16,8 +17,8 @@ class ForkedStage : public Child {
     Words values;
     Words command;
     Environment environment;
-    /// A date that the compiler has asked for may reach its result.
-    bool minds_time = false;
+    /// The compiler is clang, which maps the source itself.
+    bool is_mapped = false;
     /// Says that the snapshot has failed, so that it is not made again.
     std::function<void()> give_up;
   };
@@ -34,6 +35,8 @@ class ForkedStage : public Child {
   std::optional<ProcessId> process() const override;
 
   std::uint32_t snapshot() const;
+  /// What the shared text took, unless the compiler was parked for this very stage.
+  double spared_seconds() const { return keeper_ ? 0 : parked_seconds_; }
   /// It has not begun, and will compute as soon as the compiler is parked.
   bool waits_for_fork() const { return !forked_ && !has_ended(); }
 
@@ -44,6 +47,8 @@ class ForkedStage : public Child {
   std::optional<ProcessEnd> check_for_end() override;
   int news() const override { return socket_.get(); }
   bool is_stuck();
+  Error check_still_holds(const Record& record) const;
+  Error check_can_be_shared(const Record& record) const;
   Error request_fork();
   ProcessEnd abandon(std::string reason);
 
@@ -58,6 +63,7 @@ class ForkedStage : public Child {
   /// When the parked compiler or the stage was last seen to get on, and the compiler's time then.
   Clock::time_point last_progress_ = Clock::now();
   std::int64_t compiler_ticks_ = 0;
+  double parked_seconds_ = 0;
   int stopped_by_ = 0;
   std::string trouble_;
 };

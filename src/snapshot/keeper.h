@@ -13,6 +13,8 @@ namespace bridle {
 inline constexpr const char* snapshot_process = "process";
 inline constexpr const char* snapshot_socket = "socket";
 inline constexpr const char* snapshot_record = "record";
+/// The variables that the compiler was started with.
+inline constexpr const char* snapshot_environment = "environment";
 /// What the compiler printed before it was parked.
 inline constexpr const char* snapshot_output = "output";
 inline constexpr const char* snapshot_errors = "errors";

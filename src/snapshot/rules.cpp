@@ -6,20 +6,22 @@
 
 namespace bridle {
 
+namespace {
+
+SnapshotRules read_snapshot_rules(TableReader& file) {
+  SnapshotRules rules{
+      .least_shared_text = static_cast<size_t>(file.number("least_shared_kibibytes") * kibibyte),
+      .name_flags = file.texts("name_flags"),
+      .further_flags = file.words("further_flags"),
+      .releases = file.pairs("releases")};
+  file.each_table("clang", [&](TableReader& clang) { rules.clang_needs = clang.words("needs"); });
+  return rules;
+}
+
+}  // namespace
+
 const SnapshotRules& SnapshotRules::get() {
-  static const SnapshotRules rules = [] {
-    SnapshotRules read;
-    llvm::cantFail(read_builtin("snapshots.toml", [&](TableReader& file) {
-      read = {static_cast<size_t>(file.number("least_shared_kibibytes") * kibibyte), file.texts("name_flags"),
-              file.pairs("releases")};
-      file.each_table("clang", [&](TableReader& clang) {
-        read.clang_needs = clang.words("needs");
-        read.clang_flags = clang.words("flags");
-        read.other_clang_flags = clang.words("other_flags");
-      });
-    }));
-    return read;
-  }();
+  static const SnapshotRules rules = builtin_rules("snapshots.toml", read_snapshot_rules);
   return rules;
 }
 
@@ -28,13 +30,8 @@ Error SnapshotRules::check(const Step& step, const Toolchain& toolchain) const {
   const bool is_clang = step.is(StageKind::clang_pass);
   if (is_clang && (step.source.empty() || !has_word(step.command, clang_needs)))
     return fail("it does not compile a source to machine code");
-  for (size_t index = 1; is_clang && index < step.command.size(); ++index) {
-    const std::string& word = step.command[index];
-    const bool is_value = !word.starts_with('-') || step.command[index - 1] == "-mllvm" ||
-                          step.command[index - 1].ends_with("-feature");
-    if (!is_value && (!any_glob_matches(clang_flags, word) || any_glob_matches(other_clang_flags, word)))
-      return fail("it has {0}", word);
-  }
+  if (const auto flag = step.stage->first_other_flag(step.command, further_flags))
+    return fail("it has {0}", *flag);
   // hipcc's own version says nothing of its clang.
   Toolchain own = toolchain;
   if (is_clang) own.program = step.command.front();

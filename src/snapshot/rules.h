@@ -9,10 +9,9 @@ namespace bridle {
 struct SnapshotRules {
   size_t least_shared_text = 0;
   Words name_flags;
+  Words further_flags;
   std::vector<std::pair<std::string, std::string>> releases;
   Words clang_needs;
-  Words clang_flags;
-  Words other_clang_flags;
 
   static const SnapshotRules& get();
   /// The error is the reason that a snapshot of the step might not give the plain result.

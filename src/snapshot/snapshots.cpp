@@ -39,7 +39,13 @@ std::string snapshots_folder(const std::string& node_folder) { return node_folde
 // All that a forked process inherits, and that another call may have set otherwise.
 std::string circumstances(const Environment& environment, Streams streams) {
   Digest digest;
-  digest.add(digest_of_environment(environment)).add(real_path(".")).add(environment.get("PWD"));
+  digest.add_all(foreign_preloads(environment)).add(real_path(".")).add(environment.get("PWD"));
+  // Those that the compiler asks for are checked against its record.
+  for (const std::string& entry : environment.entries()) {
+    const std::string name = entry.substr(0, entry.find('='));
+    if (name != "LD_PRELOAD" && any_glob_matches(ObserveRules::get().library_variables, name))
+      digest.add(entry);
+  }
   digest.add(environment.get("SLURM_JOB_ID"))
       .add(environment.get("SLURM_STEP_ID"))
       .add(file_stamp(observer_library()));
@@ -142,6 +148,7 @@ Expected<Keeper> start_keeper(KeeperOrders orders, const Step& step, const Gener
   if (is_mapped && ::truncate((folder + "/" PARK_TEXT).c_str(), std::ssize(text) + largest_source) != 0)
     return fail("cannot write in {0}", folder);
   EnvironmentChanges variables = TRY(start_record(folder + "/" + snapshot_record, environment));
+  TRY(write_file(folder + "/" + snapshot_environment, pack_words(environment.entries())));
   variables["TMPDIR"] = generic.scratch;
   variables[OBSERVE_PARK_INPUT] = generic.input;
   variables[OBSERVE_PARK] =

@@ -7,7 +7,9 @@
 #include <llvm/Support/Error.h>
 #include <llvm/Support/FormatVariadic.h>
 
+#include <array>
 #include <cstdint>
+#include <cstdio>
 #include <cstring>
 #include <optional>
 #include <source_location>
@@ -31,6 +33,14 @@ inline constexpr Bytes gibibyte = mebibyte * 1024;
 inline constexpr auto format = [](const char* pattern, const auto&... values) {
   return llvm::formatv(pattern, values...).str();
 };
+
+/// With a pattern of printf's, for a short text that C code writes too.
+template <class... Values>
+std::string printed(const char* pattern, Values... values) {
+  std::array<char, 160> text{};
+  std::snprintf(text.data(), text.size(), pattern, values...);
+  return text.data();
+}
 
 /// An error whose text is ready to follow "bridle: ".
 template <class... Values>

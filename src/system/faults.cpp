@@ -13,12 +13,16 @@ FaultWatch*& innermost_watch() {
 
 }  // namespace
 
-void note_if_fault(StringRef subject) {
+void note_fault(StringRef subject) {
   const int problem = errno;
   FaultWatch* const watch = innermost_watch();
-  if (watch != nullptr && watch->first_.empty() && llvm::is_contained({EIO, EMFILE, ENFILE, ENOMEM}, problem))
-    watch->first_ = format("cannot read {0}: {1}", subject, std::strerror(problem));
+  if (watch != nullptr && watch->first_.empty())
+    watch->first_ = format("cannot use {0}: {1}", subject, std::strerror(problem));
   errno = problem;
+}
+
+void note_if_fault(StringRef subject) {
+  if (llvm::is_contained({EIO, EMFILE, ENFILE, ENOMEM}, errno)) note_fault(subject);
 }
 
 FaultWatch::FaultWatch() : outer_(innermost_watch()) { innermost_watch() = this; }

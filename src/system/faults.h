@@ -11,6 +11,9 @@ namespace bridle {
 /// After a system call has failed. It keeps errno, and notes nothing for an answer such as "no such file".
 void note_if_fault(StringRef subject);
 
+/// Whatever errno is.
+void note_fault(StringRef subject);
+
 /// Sees the faults that are noted while it is the innermost watch. One that is never checked keeps them from
 /// the outer ones, as for bridle's own state, which a compile can do without.
 class FaultWatch {
@@ -24,7 +27,7 @@ class FaultWatch {
   Error check() const;
 
  private:
-  friend void note_if_fault(StringRef subject);
+  friend void note_fault(StringRef subject);
 
   FaultWatch* outer_;
   std::string first_;

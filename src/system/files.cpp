@@ -14,7 +14,7 @@
 #include <array>
 #include <cstring>
 
-#include "preload/protocol.h"
+#include "preload/file_evidence.h"
 #include "system/console.h"
 #include "system/descriptor.h"
 #include "system/faults.h"
@@ -172,11 +172,8 @@ Bytes size_of_file(const std::string& path) {
 }
 
 std::string stamp_of(const struct stat& status) {
-  std::array<char, 128> stamp{};
-  return {stamp.data(),
-          static_cast<size_t>(std::snprintf(stamp.data(), stamp.size(), STAMP_FORMAT, status.st_ino,
-                                            status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
-                                            status.st_ctim.tv_sec, status.st_ctim.tv_nsec))};
+  return printed(STAMP_FORMAT, status.st_ino, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec,
+                 status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
 }
 
 std::string file_stamp(const std::string& path) {

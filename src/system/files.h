@@ -32,6 +32,8 @@ void keep_newest(const std::string& folder, size_t count, const std::string& own
 
 // These and the readers above note their faults; see system/faults.h.
 
+using FileStatus = struct stat;
+
 /// Nothing where there is no such file.
 std::optional<struct stat> status_of(const std::string& path);
 /// The same of a link itself.

@@ -166,6 +166,7 @@ Expected<StartedProcess> StartedProcess::spawn(const Words& command, const Envir
     if (reason == ENOEXEC && command.front() != shell)
       return spawn(through_shell(command), environment, options);
     errno = reason;
+    if (setup_problem != 0) note_fault(command.front());
     note_if_fault(command.front());
     return fail("cannot run {0}: {1}", command.front(), std::strerror(reason));
   }

@@ -77,6 +77,14 @@ Error read_toml(StringRef text, const std::string& file, llvm::function_ref<void
 /// The same for a file of config/, which is built into the executable.
 Error read_builtin(StringRef name, llvm::function_ref<void(TableReader&)> read);
 
+/// What `read` makes of such a file. A mistake in it is a fault of the build, which the tests find.
+template <class Rules>
+Rules builtin_rules(StringRef name, Rules (*read)(TableReader&)) {
+  Rules rules;
+  llvm::cantFail(read_builtin(name, [&](TableReader& file) { rules = read(file); }));
+  return rules;
+}
+
 /// The files of config/, each with its name as its key. Defined in code that the build generates.
 ArrayRef<TomlNode> builtin_files();
 /// One of them, or nothing.

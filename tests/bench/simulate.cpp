@@ -131,7 +131,8 @@ class Build {
   std::string run(double bound) {
     while (!unseen_.empty() || !compiles_.empty()) {
       for (; !unseen_.empty() && compiles_.size() < 256; unseen_ = unseen_.drop_front())
-        tell(compiles_.emplace_back(&unseen_.front(), now_, Scheduler(graph_, true)), {Event::Kind::tick});
+        tell(compiles_.emplace_back(&unseen_.front(), now_, Scheduler(graph_, StepOrder::overlapping)),
+             {Event::Kind::tick});
       if (now_ / tick % 20 == 0) guess_again();
       while (const auto index = next_to_start(jobs_, room(), now_)) {
         jobs_[*index].started = now_;

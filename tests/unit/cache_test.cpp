@@ -53,17 +53,17 @@ TEST_CASE("a key follows the flags and the code") {
   CHECK(FrontEnd{.text = "# 2 \"/home/a/k.cu\"\nint a;\n"}.key().hash != FrontEnd{}.key().hash);
 }
 
-TEST_CASE("a key leaves names and places to its roles") {
+TEST_CASE("a key leaves names and places to its parameters") {
   const StageKey key = FrontEnd{}.key();
-  CHECK(FrontEnd{.scratch = "/var/tmp/two"}.key().roles == key.roles);
+  CHECK(FrontEnd{.scratch = "/var/tmp/two"}.key().parameters == key.parameters);
   for (const FrontEnd& other :
        {FrontEnd{.stem = "other"}, FrontEnd{.source = "/home/b/k.cu"}, FrontEnd{.module_id = "_2_k"},
         FrontEnd{.text = "# 1 \"/home/b/k.cu\"\nint a;\n"}}) {
     CHECK(other.key().hash == key.hash);
-    CHECK(other.key().roles != key.roles);
+    CHECK(other.key().parameters != key.parameters);
   }
   CHECK(FrontEnd{}.key(false).hash == key.hash);
-  CHECK_FALSE(FrontEnd{}.key(false).roles.contains(late_role));
+  CHECK_FALSE(FrontEnd{}.key(false).parameters.contains(late_parameter));
 }
 
 TEST_CASE("a command is known to build for the processor that it runs on") {

@@ -7,7 +7,7 @@ namespace bridle::test {
 TEST_CASE_FIXTURE(Sandbox, "the ledger follows a waiting job that turns out to fit here, or not to") {
   const Settings settings;
   Queue queue(settings, environment, root);
-  Request request{.name = "a.cu", .remote = RemoteState::required};
+  LeaseRequest request{.name = "a.cu", .remote = RemoteState::required};
   Lease lease(queue, request);
   REQUIRE_FALSE(lease.try_to_leave(0));
   const auto waits_for_its_turn = [&] {

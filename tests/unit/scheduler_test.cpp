@@ -90,7 +90,8 @@ class FakeBackend : public Backend {
 };
 
 Scheduler driven(FakeBackend& backend, bool may_overlap = true, ArrayRef<size_t> done = {}) {
-  Scheduler scheduler(nvcc_graph_of_one_target(), may_overlap, done);
+  Scheduler scheduler(nvcc_graph_of_one_target(),
+                      may_overlap ? StepOrder::overlapping : StepOrder::one_at_a_time, done);
   must(drive(scheduler, backend));
   return scheduler;
 }

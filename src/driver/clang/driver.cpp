@@ -51,6 +51,8 @@ class ClangDriver : public Driver {
 
   Expected<Listing> list(const Words& whole, const Command& command,
                          const Environment& environment) const override {
+    // After an error clang goes on with some of the other sources, by rules of its own.
+    if (command.sources().size() > 1) return fail("it has several sources");
     const bool is_hipcc = !is_plain_clang(whole.front());
     if (is_hipcc && command.links()) return fail("hipcc may unpack archives for a link");
     if (llvm::any_of(whole, [](StringRef word) { return word.contains('\n'); }))
@@ -73,6 +75,8 @@ class ClangDriver : public Driver {
                      Graph& graph) const override {
     return read_clang_listing(listing, graph);
   }
+
+  bool removes_output_of_failed_stage() const override { return true; }
 
   std::string report_failure(StageDeath& death, const Graph& graph, const Step& step,
                              const Environment& environment) const override {
