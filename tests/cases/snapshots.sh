@@ -55,7 +55,7 @@ continues_and_verifies() {
     test "$(grep -c 'snapshot: .* continues' log)" = 2; lacks 'runs again' log
 }
 
-test_they_serve_cuda_11_8() { need g++-11; toolkit 11.8; unset NVCC_PREPEND_FLAGS; continues_and_verifies cu cmath nvcc -ccbin g++-11 -G; }
+test_they_serve_cuda_11_8() { need g++-11; toolkit 11.8; unset NVCC_PREPEND_FLAGS; continues_and_verifies cu cmath nvcc -ccbin g++-11 -lineinfo; }
 test_they_serve_cuda_13_2() { toolkit 13.2; continues_and_verifies cu cmath nvcc -rdc=true -g; }
 test_they_serve_hipcc() { need hipcc; continues_and_verifies hip hip/hip_runtime.h hipcc --offload-arch=gfx90a -O2; }
 test_they_serve_clang_for_cuda() {
@@ -140,4 +140,79 @@ test_ctrl_c_ends_a_forked_stage() {
     kill -INT $!; exits_with 130 wait $!
     eventually is_not_forked
     test ! -e c.o; no_leftovers
+}
+
+# each_clang FUNCTION: calls it in a folder of its own for each release, with that in `clang`.
+each_clang() {
+    need clang++-15 clang++-19
+    for program in clang++-15 clang++-19; do
+        clang=("$program" --offload-arch=gfx90a -nogpuinc -nogpulib --cuda-device-only -S -o out.s)
+        mkdir "$program"; cd "$program"; "$1"; cd ..
+    done
+}
+
+as_clang_alone() { bridle "${clang[@]}" "$@"; mv out.s own.s; "${clang[@]}" "$@"; cmp own.s out.s; }
+
+# clang builds the source's line table before it expands __FILE__, and so is parked before it can hash a placeholder.
+hash_of_file_name() {
+    write common.h <<'END'
+constexpr unsigned hash(const char* text) { return *text ? 31 * hash(text + 1) + *text : 0; }
+END
+    echo 'int more();' >more.h
+    for name in a bb ccc; do
+        printf '#include "common.h"\nconstexpr unsigned id = hash(__FILE__);\n#include "more.h"\n__attribute__((device)) unsigned %s = id;\n' \
+            $name >$name.hip
+        as_clang_alone $name.hip
+    done
+}
+test_a_hash_of_the_files_name_in_the_shared_text() { each_clang hash_of_file_name; }
+
+# clang keeps a file open after __has_include, and so is not parked with a size that a later edit would outdate.
+header_that_was_only_looked_for() {
+    printf '#if __has_include("later.h")\n#endif\n' >common.h
+    value=1
+    for name in a b c; do
+        echo "#define VALUE $value" >later.h; value=${value}0
+        printf '#include "common.h"\nint %s;\n#include "later.h"\n__attribute__((device)) int v = VALUE;\n' $name >$name.hip
+        as_clang_alone $name.hip
+    done
+}
+test_a_header_that_the_shared_text_only_looks_for() { each_clang header_that_was_only_looked_for; }
+
+switched_folder() {
+    write base/api.h <<<'#include "core.h"'; write base/core.h <<<'#include "sizes.h"'; write base/sizes.h <<<'#define BLOCK 1'
+    write tuned/api.h <<<'#include "../base/core.h"'; write tuned/sizes.h <<<'#define BLOCK 2'
+    echo '#define COMMON 1' >common.h; ln -s base backend
+    for name in a b c; do
+        printf '#include "common.h"\nint %s;\n#include <api.h>\n__attribute__((device)) int block = BLOCK;\n' $name >$name.hip
+        [ $name != c ] || ln -sfn tuned backend
+        as_clang_alone -Ibackend $name.hip
+    done
+}
+test_a_link_on_the_include_path_that_is_switched() { each_clang switched_folder; }
+
+source_that_its_header_includes() {
+    printf '#pragma once\n#include "scale.hip"\n' >scale.h
+    for factor in 2 3 4; do
+        printf '#ifndef SCALE\n#define SCALE\n#include "scale.h"\n__attribute__((device)) char file[] = __FILE__ "%s";\n#endif\n' $factor >scale.hip
+        as_clang_alone scale.hip
+    done
+}
+test_a_source_that_its_own_header_includes() { each_clang source_that_its_header_includes; }
+
+test_cicc_gets_none_under_device_debug() {
+    need nvcc
+    for name in a b; do
+        printf 'template <class F> __device__ int call(F f) { return f(); }\n__global__ void %s(int* x) { *x = call([] { return 1; }); }\n' \
+            $name >$name.cu
+        bridle nvcc -G -ptx $name.cu
+    done
+    mv b.ptx own.ptx; nvcc -G -ptx b.cu; cmp own.ptx b.ptx
+    says 'cicc .* runs plainly, because it has' log
+}
+
+test_a_variable_counts_only_if_the_compiler_reads_it() {
+    park_for_nvcc
+    UNREAD_BY_ANY_COMPILER=1 bridle nvcc -c c.cu
+    says 'cicc .* continues' log; lacks 'runs again' log
 }
