@@ -26,6 +26,20 @@ bool any_holds_name(const auto& texts, StringRef name) {
   return llvm::any_of(texts, [&](StringRef text) { return holds_name(text, name); });
 }
 
+// PTX has its strings, such as the names in debug information, as lists of numbers.
+std::string bytes_listed_in(StringRef text) {
+  const std::string& directive = CacheRules::get().byte_directive;
+  std::string bytes;
+  for (text = text.split(directive).second; !text.empty(); text = text.split(directive).second) {
+    StringRef list = text.take_until([](char letter) { return letter == '\n'; });
+    text = text.drop_front(list.size());
+    if (list.contains('{')) list = list.split('{').second;
+    for (unsigned byte = 0; !list.consumeInteger(10, byte); list = list.ltrim(", "))
+      bytes += static_cast<char>(byte);
+  }
+  return bytes;
+}
+
 }  // namespace
 
 OutputSearch::OutputSearch(const Entry& entry, const StageKey& key, const OutputContents& outputs)
@@ -42,6 +56,7 @@ OutputSearch::OutputSearch(const Entry& entry, const StageKey& key, const Output
       add_binary(contents);
     } else {
       texts_.push_back(contents);
+      if (!is_preprocessed_text(path)) listed_bytes_ += bytes_listed_in(contents);
       const bool has_markers_of_input = is_preprocessed_text(path) && !key.texts.empty();
       if (!key.texts.empty()) code_.push_back(has_markers_of_input ? code_of(contents) : contents.str());
       has_debug_information_ |= holds_text(contents, rules.debug_directive);
@@ -63,7 +78,7 @@ void OutputSearch::add_binary(StringRef contents) {
 }
 
 bool OutputSearch::shows_for_good(StringRef value) const {
-  const std::array<StringRef, 3> others{entry_.output, entry_.errors, further_paths_};
+  const std::array<StringRef, 4> others{entry_.output, entry_.errors, further_paths_, listed_bytes_};
   return any_holds_name(binaries_, value) || any_holds_name(others, value);
 }
 

@@ -19,7 +19,8 @@ class OutputSearch {
   bool shows(StringRef value) const;
   /// The same, less the line markers of preprocessed text.
   bool shows_in_code(StringRef value) const;
-  /// Only where it could not be replaced: in binary files, messages, and the names of further files.
+  /// Only where it could not be replaced: in binary files, lists of bytes, messages, and the names of further
+  /// files.
   bool shows_for_good(StringRef value) const;
 
   bool has_messages() const { return !entry_.output.empty() || !entry_.errors.empty(); }
@@ -38,6 +39,7 @@ class OutputSearch {
   std::vector<StringRef> texts_;
   Words code_;
   std::string further_paths_;
+  std::string listed_bytes_;
   StringRef module_id_;
   bool is_opaque_ = false;
   bool has_debug_information_ = false;

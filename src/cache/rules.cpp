@@ -16,6 +16,7 @@ CacheRules read_cache_rules(TableReader& file) {
           .module_id_suffix = file.text("module_id_suffix"),
           .debug_sections = file.texts("debug_sections"),
           .debug_directive = file.text("debug_directive"),
+          .byte_directive = file.text("byte_directive"),
           .path_mapping_flags = file.texts("path_mapping_flags"),
           .packed_sections = file.texts("packed_sections"),
           .start_of_dated_output = file.text("start_of_dated_output")};

@@ -15,6 +15,7 @@ struct CacheRules {
   std::string module_id_suffix;
   Words debug_sections;
   std::string debug_directive;
+  std::string byte_directive;
   Words path_mapping_flags;
   Words packed_sections;
   std::string start_of_dated_output;

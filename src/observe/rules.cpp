@@ -28,7 +28,7 @@ ObserveRules read_observe_rules(TableReader& file) {
 }
 
 // The first letter spares most calls of fnmatch.
-bool is_among(const std::string& variable, const Words& patterns) {
+bool matches_any_name(const std::string& variable, const Words& patterns) {
   return llvm::any_of(patterns, [&](const std::string& pattern) {
     return pattern.front() == variable.front() && glob_matches(pattern, variable);
   });
@@ -42,12 +42,12 @@ const ObserveRules& ObserveRules::get() {
 }
 
 bool ObserveRules::counts_when_read(const std::string& variable) const {
-  return !variable.empty() && !is_among(variable, ignored_variables) &&
-         !is_among(variable, message_variables);
+  return !variable.empty() && !matches_any_name(variable, ignored_variables) &&
+         !matches_any_name(variable, message_variables);
 }
 
 bool ObserveRules::counts_unasked(const std::string& variable) const {
-  return counts_when_read(variable) && !is_among(variable, session_variables);
+  return counts_when_read(variable) && !matches_any_name(variable, session_variables);
 }
 
 bool ObserveRules::builds_for_own_processor(const Words& command) const {

@@ -50,7 +50,9 @@ Expected<std::optional<Observations>> observations_here(Observations there,
   using Kind = Observation::Kind;
   bool is_whole = true;
   for (Observation& each : there) {
-    const std::string value = std::exchange(each.value, here.answer(each.kind, each.subject));
+    std::string value = std::exchange(each.value, here.answer(each.kind, each.subject));
+    // The numbers that tell a folder from others hold for one node only.
+    if (each.kind == Kind::path_kind) value = value.substr(0, 1);
     const bool is_about_file =
         llvm::is_contained({Kind::contents, Kind::path_kind, Kind::size_and_time}, each.kind);
     const bool counts =

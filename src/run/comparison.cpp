@@ -28,7 +28,7 @@ std::vector<Overlooked> read_overlooked(TableReader& file) {
   return all;
 }
 
-std::string without(const Overlooked& overlooked, StringRef contents) {
+std::string without_text(const Overlooked& overlooked, StringRef contents) {
   const llvm::Regex rest("^(" + overlooked.pattern + ")");
   std::string kept;
   for (size_t place = contents.find(overlooked.start); place != StringRef::npos;
@@ -50,7 +50,7 @@ std::string without(const Overlooked& overlooked, StringRef contents) {
 
 std::string without_overlooked(std::string contents) {
   static const std::vector<Overlooked> all = builtin_rules("verify.toml", read_overlooked);
-  for (const Overlooked& overlooked : all) contents = without(overlooked, contents);
+  for (const Overlooked& overlooked : all) contents = without_text(overlooked, contents);
   return contents;
 }
 

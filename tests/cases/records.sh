@@ -92,6 +92,19 @@ test_one_command_twice_gives_two_module_ids() {
     nvcc main.cpp a1.o a2.o b1.o b2.o -o app
 }
 
+test_a_module_id_in_debug_strings_is_this_compiles_own() {
+    need nvcc
+    cat >a.cu <<'END'
+static __device__ int twice(int x) { return 2 * x; }
+template <int N> __global__ void k(int* x) { *x = twice(*x) + N; }
+template <int N> void launch() { k<N><<<1, 1>>>(nullptr); }
+template void launch<1>();
+END
+    for round in 1 2; do bridle nvcc -lineinfo -cubin a.cu; grep -aom1 '_INTERNAL_[0-9a-z_]*' a.cubin >"id$round"; done
+    if cmp -s id1 id2; then return 1; fi
+    BRIDLE_VERIFY=true passes bridle nvcc -lineinfo -c a.cu; test ! -s err
+}
+
 test_a_pipe_is_read_once() {
     need clang++-19
     mkfifo settings.h

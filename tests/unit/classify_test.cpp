@@ -17,7 +17,7 @@ std::string class_of(int status, StringRef errors, Words facts = {}) {
 }
 
 // What bridle would have observed beside the output, as tests/transcripts/README.md says each was made.
-Words facts_of(StringRef name, int status) {
+Words facts_of_sample(StringRef name, int status) {
   if (name.contains("address-space") || name.contains("ulimit-v")) return {"address-space-short"};
   if (name.contains("stack-hard-limit")) return {"stack-capped"};
   return status == 124 ? Words{"hung"} : Words{};
@@ -34,7 +34,7 @@ TEST_CASE("every transcript gets its class") {
     const auto [label, errors] = StringRef(text).split('\n');
     const int status = std::stoi(label.split(" exit ").second.str());
     const std::string kind = label.split("class=").second.str();
-    CHECK(class_of(status, errors, facts_of(name_of(path), status)) ==
+    CHECK(class_of(status, errors, facts_of_sample(name_of(path), status)) ==
           (names.contains(kind) ? names.at(kind) : kind));
   }
 }
