@@ -44,15 +44,15 @@ void write_journal(const Command& command, int status, const Call& call, Runner&
 
 Expected<int> run_part(const Command& command, const Commands& commands, const Call& call, Runner& runner) {
   const Context& context = call.context;
-  const auto run_as_it_is = [&]() -> Expected<int> {
-    return run_plainly(TRY(plain_graph(command, context)), context.environment, runner.signals());
+  const auto run_as_it_is = [&](ProcessGroup group) -> Expected<int> {
+    return run_plainly(TRY(plain_graph(command, context)), context.environment, runner.signals(), group);
   };
-  if (must_run_plainly(command, context)) return run_as_it_is();
+  if (must_run_plainly(command, context)) return run_as_it_is(ProcessGroup::bridles);
   Outcome outcome = TRY(runner.run(command, context, {}));
   int status = 0;
   if (outcome.needs_plain_run) {
     log_line("{0} runs plainly, because it reads a pipe", job_name(command));
-    status = TRY(run_as_it_is());
+    status = TRY(run_as_it_is(context.is_forwarded ? ProcessGroup::bridles : ProcessGroup::own));
   } else if (outcome.succeeded() || context.is_forwarded || context.is_plain_compile) {
     status = relay(outcome);
   } else {

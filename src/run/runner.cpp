@@ -1,9 +1,26 @@
 #include "run/runner.h"
 
+#include "exec/guardian.h"
 #include "run/compile.h"
 #include "system/files.h"
 
 namespace bridle {
+namespace {
+
+int wait_and_pass_on_signals(Child& child, Signals& signals) {
+  for (bool has_passed_on = false; !child.update();) {
+    wait_for_news(&child, &signals, std::chrono::seconds(1));
+    if (signals.take().suspend) {
+      child.send(SIGSTOP);
+      Signals::suspend_self();
+      child.send(SIGCONT);
+    }
+    if (signals.ending() != 0 && !std::exchange(has_passed_on, true)) child.send(signals.ending());
+  }
+  return signals.ending() != 0 ? 128 + signals.ending() : child.status();
+}
+
+}  // namespace
 
 Runner::Runner(Signals& signals, std::string object_folder)
     : signals_(signals), object_folder_(std::move(object_folder)) {}
@@ -36,19 +53,21 @@ Expected<Outcome> Runner::run(const Command& command, const Context& context, co
   return outcome;
 }
 
-Expected<int> run_plainly(const Graph& graph, const Environment& environment, Signals& signals) {
+Expected<int> run_plainly(const Graph& graph, const Environment& environment, Signals& signals,
+                          ProcessGroup group) {
   Workspace workspace(graph);
+  std::optional<Guardian> guardian;
+  if (group == ProcessGroup::own) guardian.emplace(workspace.list(""), 1);
   TRY(workspace.prepare());
+  const SpawnOptions options{.own_group = guardian.has_value(),
+                             .group_report = guardian ? &guardian->group_of(0) : nullptr,
+                             .signal_mask = &signals.original_mask()};
   for (const Step& step : graph.steps) {
     const std::unique_ptr<Child> child = TRY(
         SpawnedChild::start(step.command, graph.environment_from(environment, workspace.has_scratch_folder()),
-                            {.signal_mask = &signals.original_mask()}, Streams::as_given));
-    for (bool has_passed_on = false; !child->update();) {
-      wait_for_news(child.get(), &signals, std::chrono::seconds(1));
-      if (signals.take().suspend) Signals::suspend_self();
-      if (signals.ending() != 0 && !std::exchange(has_passed_on, true)) child->send(signals.ending());
-    }
-    const int status = signals.ending() != 0 ? 128 + signals.ending() : child->status();
+                            options, Streams::as_given));
+    const int status = wait_and_pass_on_signals(*child, signals);
+    if (guardian) guardian->group_of(0) = 0;
     if (status == 0) continue;
     workspace.discard();
     return status;

@@ -35,8 +35,11 @@ class Runner {
   std::unique_ptr<Compile> failed_;
 };
 
-/// Runs the steps in order on bridle's own streams and in its process group, with no admission. Returns the
-/// status.
-Expected<int> run_plainly(const Graph& graph, const Environment& environment, Signals& signals);
+/// A program can read the terminal only in bridle's group. In its own, a signal reaches all that it starts.
+enum class ProcessGroup : std::uint8_t { bridles, own };
+
+/// Runs the steps in order on bridle's own streams, with no admission. Returns the status.
+Expected<int> run_plainly(const Graph& graph, const Environment& environment, Signals& signals,
+                          ProcessGroup group);
 
 }  // namespace bridle

@@ -93,9 +93,11 @@ test_plain_compiles_and_links_wait_under_run_and_are_unchanged() {
 }
 
 test_run_takes_no_program_for_a_compiler_by_its_name() {
-    echo '#include <stdio.h>
+    write smoke.c <<'END'
+#include <stdio.h>
 #include <stdlib.h>
-int main(void) { FILE* runs = fopen("runs", "a"); fputs("run\n", runs); fclose(runs); abort(); }' >smoke.c
+int main(void) { FILE* runs = fopen("runs", "a"); fputs("run\n", runs); fclose(runs); abort(); }
+END
     gcc smoke.c -o smoke
     for name in nvcc nvcc-smoke nvcc.test hipcc clang-1-test test-cc g++; do
         cp smoke $name; rm -f runs

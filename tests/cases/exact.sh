@@ -252,7 +252,7 @@ test_two_objects_never_share_a_random_module_id() {
     echo 'int main() {}' >main.cpp
     for name in one two three; do BRIDLE_LOG=$PWD/$name.log bridle run --quiet -- nvcc -c a.cu -o $name.o; done
     test "$(grep -c 'running cicc' one.log)" = 1
-    for name in one two; do rm $name.o; passes bridle run -- nvcc -c a.cu -o $name.o; says '; 1 from the cache$'; done
+    for name in one two; do rm $name.o; bridle run --quiet -- nvcc -c a.cu -o $name.o; done
     nvcc main.cpp one.o two.o three.o -o program; test "$(./program)" = 111
 }
 

@@ -110,7 +110,7 @@ test_a_pipe_is_read_once() {
     mkfifo settings.h
     printf '#include "settings.h"\nint v = V;\n' >a.cpp
     echo '#define V 7' >settings.h &
-    BRIDLE_VERIFY=true BRIDLE_LOG=$PWD/log timeout 60 bridle clang++-19 -S a.cpp
+    BRIDLE_VERIFY=true BRIDLE_LOG=$PWD/log timeout 60 bridle "${clang_hip[@]}" -x hip --cuda-host-only -S a.cpp -o a.s
     says 'long.7' a.s; says 'because it reads a pipe' log
     for name in a b c; do
         printf '#include <stddef.h>\n#include "/dev/stdin"\n__attribute__((device)) int %s = V;\n' $name >$name.hip
@@ -160,9 +160,10 @@ test_verify_does_not_blame_bridle_for_a_compiler_that_does_not_repeat_itself() {
 
 test_bear_and_run_get_along() {
     need nvcc bear; kernel a.cu
-    passes bear -- bridle run -- nvcc -c a.cu
+    echo 'all: ; nvcc -c a.cu' >Makefile
+    passes bear -- bridle run -- make
     says '^bridle: 1 compile'; test "$(wc -l <err)" = 1; says a.cu compile_commands.json
     rm compile_commands.json
-    passes bridle run -- bear -- nvcc -c a.cu
+    passes bridle run -- bear -- make
     says '^bridle: 1 compile'; test "$(wc -l <err)" = 1; says a.cu compile_commands.json
 }

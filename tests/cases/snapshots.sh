@@ -147,7 +147,7 @@ each_clang() {
     need clang++-15 clang++-19
     for program in clang++-15 clang++-19; do
         clang=("$program" --offload-arch=gfx90a -nogpuinc -nogpulib --cuda-device-only -S -o out.s)
-        mkdir "$program"; cd "$program"; "$1"; cd ..
+        mkdir "$program"; (cd "$program"; "$1")
     done
 }
 

@@ -21,12 +21,12 @@ TEST_CASE("each layer of settings beats those before it") {
   CHECK(arch({"--bridle-arch=sm_90"}) == Words{"sm_90"});
 }
 
-TEST_CASE("a file that searching found counts only if others cannot write it") {
+TEST_CASE("a file that searching found counts only if not everyone can write it") {
   const Sandbox box;
   ::chmod(box.write("bridle.toml", "arch = 'sm_70'").c_str(), 0666);
   const Settings settings = must(load_settings(box.environment));
   CHECK(settings.arch.empty());
-  CHECK(has(settings.warnings.at(0), "others can write it"));
+  CHECK(has(settings.warnings.at(0), "anyone can write it"));
 }
 
 TEST_CASE("a file with CRLF, a byte order mark and accents reads like a clean one") {
