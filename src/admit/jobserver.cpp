@@ -16,13 +16,12 @@ Descriptor open_pipe(StringRef address) {
     path = address;
   } else {
     int number = -1;
-    if (address.split(',').first.getAsInteger(10, number) || ::fcntl(number, F_GETFD) != 0)
-      return Descriptor();
+    if (address.split(',').first.getAsInteger(10, number) || ::fcntl(number, F_GETFD) != 0) return {};
     // Opened afresh, so that not blocking does not affect make.
     path = format("/proc/self/fd/{0}", number);
   }
   struct stat status{};
-  if (::stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return Descriptor();
+  if (::stat(path.c_str(), &status) != 0 || !S_ISFIFO(status.st_mode)) return {};
   return Descriptor(::open(path.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC));
 }
 

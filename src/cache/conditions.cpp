@@ -26,6 +26,9 @@ using Fact = Observation::Kind;
 /// Before a parameter in a condition: only the last part of its path must be the same.
 constexpr StringRef file_name_of = "name of ";
 
+constexpr const char* has_random_symbols =
+    "nvcc gives its symbols new names in each compile, as the file defines nothing external";
+
 bool is_absence(const Observation& input) {
   return input.kind == Fact::path_kind && input.value == std::string{path_absent};
 }
@@ -182,9 +185,21 @@ class ConditionFinder {
     });
   }
 
+  // Where no other stage needs the id, as with -ptx, cicc makes it and writes it to no file.
+  Error decide_on_unwritten_module_id() {
+    const auto path = key_.parameters.find(StageRules::get().source_path_flag);
+    if (path == key_.parameters.end() || !search_.shows_in_code(path_hash_of(path->second)))
+      return Error::success();
+    const auto ends_id = [&](const std::string& process) { return search_.shows_in_code("_" + process); };
+    if (!entry_.conditions.contains(late_parameter) && llvm::any_of(finished_.record.process_ids, ends_id))
+      return fail(has_random_symbols);
+    entry_.conditions.insert(*path);
+    return Error::success();
+  }
+
   Error decide_on_module_id() {
     const StringRef id = search_.module_id();
-    if (id.empty()) return Error::success();
+    if (id.empty()) return decide_on_unwritten_module_id();
     const bool is_random = is_random_module_id(id, finished_.record.process_ids);
     const auto path = key_.parameters.find(StageRules::get().source_path_flag);
     const bool is_understood =
@@ -192,7 +207,7 @@ class ConditionFinder {
     if (is_understood && !search_.is_opaque() && !search_.shows_in_code(path_hash_in(id))) {
       entry_.replaceable[module_id_parameter] = is_random ? random_module_id : "";
     } else if (is_random) {
-      return fail("nvcc gives its symbols new names in each compile, as the file defines nothing external");
+      return fail(has_random_symbols);
     } else if (path != key_.parameters.end()) {
       entry_.conditions.insert(*path);
     }

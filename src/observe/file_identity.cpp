@@ -121,7 +121,7 @@ bool digest_names_own_processor(StringRef digest) { return digest.contains(proce
 bool digest_compares_times(StringRef digest) { return digest.contains(time_mark); }
 
 bool is_as_observed(const std::string& path, const struct stat& status, StringRef observed) {
-  const auto [stamp, hash] = observed.split(HASH_SEPARATOR);
+  const auto [stamp, hash] = observed.split(hash_separator);
   if (stamp != stamp_of(status)) return false;
   if (hash.empty()) return true;
   const std::uint64_t now = quick_hash(open_as_compiler(path).get());

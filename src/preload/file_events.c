@@ -123,7 +123,7 @@ static void note_read(int folder, const char* path, int descriptor) {
   // The kernel's own files have no size.
   const bool has_text = S_ISREG(status.st_mode) && status.st_size > 0;
   if (has_text && !is_bridles && !stamp_is_enough(descriptor, &status))
-    (void)snprintf(stamp + size, sizeof stamp - (size_t)size, "%c%" PRIx64, HASH_SEPARATOR,
+    (void)snprintf(stamp + size, sizeof stamp - (size_t)size, "%c%" PRIx64, hash_separator,
                    quick_hash(descriptor));
   note_path(event_read, folder, path, stamp);
   if (is_shell && has_text) note_path(event_shell_text, folder, path, "");
@@ -131,14 +131,12 @@ static void note_read(int folder, const char* path, int descriptor) {
 
 void note_open(int folder, const char* path, int flags, int descriptor) {
   const int saved = errno;
-  if (descriptor < 0) {
+  if (descriptor < 0 || (flags & O_PATH) != 0) {
     note_test(folder, path);
   } else if ((flags & O_ACCMODE) != O_RDONLY) {
     note_path((flags & (O_TRUNC | O_EXCL)) != 0 ? event_write : event_append, folder, path, "");
     // Some programs leave by _exit, so this is the last chance.
     note_libraries();
-  } else if ((flags & O_PATH) != 0) {
-    note_test(folder, path);
   } else if ((flags & O_DIRECTORY) != 0) {
     note_stamp(event_list, folder, path);
   } else {

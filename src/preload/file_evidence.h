@@ -12,7 +12,7 @@ extern "C" {
 // Inode, size, and the times of the last write and the last change.
 #define STAMP_FORMAT "%lu %ld %ld.%ld %ld.%ld"
 // After a stamp that proves too little: the `quick_hash` of the contents.
-#define HASH_SEPARATOR '#'
+static const char hash_separator = '#';
 
 /// When an unchanged stamp proves that a file's contents are unchanged.
 enum StampProof {

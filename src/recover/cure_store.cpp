@@ -68,7 +68,7 @@ std::vector<CureRecord> CureStore::for_all_sources() const {
 }
 
 Descriptor CureStore::wait_for_search(StringRef failure_key, Signals& signals) const {
-  if (!node_folder_) return Descriptor();
+  if (!node_folder_) return {};
   return take_turn(*node_folder_ + "/searches", failure_key, [&] { return signals.pause(Milliseconds(50)); });
 }
 

@@ -64,8 +64,10 @@ Expected<StepReport> report_on(StepReport report, const Graph& graph, const std:
     } else {
       record->gap = llvm::toString(sealed.takeError());
       for (Observation& input : record->inputs) {
-        const bool is_unchanged = succeeds(inspector.check_unchanged({input}));
-        input.value = is_unchanged ? inspector.answer(input.kind, input.subject) : "changed";
+        // Other jobs of the build add files to its folders all the time.
+        const bool can_be_compared =
+            input.kind == Observation::Kind::entries || succeeds(inspector.check_unchanged({input}));
+        input.value = can_be_compared ? inspector.answer(input.kind, input.subject) : "changed";
       }
     }
     for (Words* paths : {&record->scratch_reads, &record->written, &record->appended})

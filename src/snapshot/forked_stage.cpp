@@ -135,7 +135,7 @@ Error ForkedStage::check_can_be_shared(const Record& record) const {
   const std::string source = file_stamp(request_.input);
   const auto is_source = [&](const Observation& input) {
     return input.kind == Observation::Kind::contents &&
-           StringRef(input.value).split(HASH_SEPARATOR).first == source;
+           StringRef(input.value).split(hash_separator).first == source;
   };
   return llvm::any_of(record.inputs, is_source) ? fail("the shared text includes the source")
                                                 : Error::success();

@@ -47,7 +47,7 @@ Descriptor take_turn(const std::string& lock_file, StringRef key, llvm::function
   while (worker && holder_of_byte(file.get(), byte) == worker && !facts_of(*worker).is_stopped() &&
          may_go_on())
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
-  return Descriptor();
+  return {};
 }
 
 }  // namespace bridle

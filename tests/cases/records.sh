@@ -105,6 +105,16 @@ END
     BRIDLE_VERIFY=true passes bridle nvcc -lineinfo -c a.cu; test ! -s err
 }
 
+test_ptx_alone_has_this_compiles_module_id() {
+    need nvcc
+    echo 'namespace { __device__ int v; } __global__ void k(int* x) { *x = v++; }' | write one/a.cu
+    echo 'namespace { __global__ void k() {} struct S { S() { k<<<1, 1>>>(); } } s; }' >one/b.cu
+    cp -r one two
+    for folder in one two; do (cd $folder; as_bare a.ptx nvcc -ptx a.cu); done
+    cd one; bridle nvcc -ptx b.cu; mv b.ptx first; bridle nvcc -ptx b.cu
+    if cmp -s first b.ptx; then return 1; fi
+}
+
 test_a_pipe_is_read_once() {
     need clang++-19
     mkfifo settings.h

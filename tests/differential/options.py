@@ -29,6 +29,8 @@ from results import Result, differing, run
 CONFIG = Path(__file__).resolve().parents[2] / "config/options"
 TABLES = {"nvcc": ["nvcc"], "clang": ["gcc", "clang"], "gcc": ["gcc"]}
 SUFFIXES = {"nvcc": "cu", "clang": "hip", "gcc": "cpp"}
+# A difference counts only if the compiler repeats its result so many times.
+FURTHER_RUNS = 9
 HEADER = """#pragma once
 #if defined __HIP__
 #define GLOBAL __attribute__((global))
@@ -139,10 +141,12 @@ def compare(command: list[str]) -> tuple[list[str], collections.Counter[str]]:
             # What bridle adds after a failure is the business of other tests.
             own["stderr"] = re.sub(rb"(?m)^bridle: .*\n", b"", own["stderr"]) if own["status"] != b"0" else own["stderr"]
             names = differing(own, bare)
-            if names:
-                unrepeatable = differing(checkout.run(command), bare)
-                counts["comparisons in which the compiler did not repeat itself"] += bool(unrepeatable)
-                names -= unrepeatable
+            unrepeatable: set[str] = set()
+            for _ in range(FURTHER_RUNS):
+                if names - unrepeatable:
+                    unrepeatable |= differing(checkout.run(command), bare)
+            counts["comparisons in which the compiler did not repeat itself"] += bool(unrepeatable)
+            names -= unrepeatable
             counts["comparisons"] += 1
             for name in sorted(names):
                 detail = f": {own.get(name)!r:.300} for {bare.get(name)!r:.300}" if name in ("status", "stderr") else ""
