@@ -17,4 +17,4 @@ test_a_link() { sweep link; }
 test_a_recovery() { sweep recovery; }
 test_a_snapshot() { sweep snapshot --only 'keeper|parked|forked|run'; }
 test_a_remote_worker() { sweep remote; }
-test_what_starts_and_ends_processes() { sweep miss snapshot --only '(kill|wait4|waitid|clone|setpgid)$' --sample 20; }
+test_what_starts_and_ends_processes() { sweep miss snapshot --only '(kill|wait4|waitid|clone|setpgid) #' --sample 20; }

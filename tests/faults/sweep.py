@@ -199,7 +199,7 @@ def try_fault(task: tuple[str, Fault, Path]) -> tuple[Fault, str]:
 
 def sweep(name: str, options: argparse.Namespace, top: Path) -> int:
     """Returns the number of refusals that did harm."""
-    faults = [fault for fault in Bench(SCENARIOS[name], top).faults() if re.search(options.only, f"{fault.role} {fault.name}")]
+    faults = [fault for fault in Bench(SCENARIOS[name], top).faults() if re.search(options.only, f"{fault.role} {fault.name} #{fault.nth}")]
     if options.sample:
         faults = random.Random(options.seed).sample(faults, min(options.sample, len(faults)))
     refused: collections.Counter[str] = collections.Counter()
@@ -221,7 +221,7 @@ def main() -> int:
     parser.add_argument("scenarios", nargs="*", default=list(SCENARIOS))
     parser.add_argument("--sample", type=int, help="try only so many refusals in each scenario")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--only", default="", help='a pattern for "ROLE CALL"')
+    parser.add_argument("--only", default="", help='a pattern for "ROLE CALL #NTH"')
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     options = parser.parse_intermixed_args()
     if os.getppid() != 1 or "SWEEP_IS_APART" not in os.environ:
