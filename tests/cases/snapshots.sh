@@ -27,6 +27,22 @@ test_later_files_continue_and_are_the_compilers_own() {
     fails bridle nvcc -c c.cu; cmp err bare.err
 }
 
+test_a_build_keeps_snapshots_that_it_has_not_needed_yet() {
+    need nvcc; unset BRIDLE_SNAPSHOT_SECONDS
+    echo '#define VALUE 1' >common.h
+    for name in a b c; do cuda_source $name; done
+    mkfifo first second
+    bridle run -- sh -c 'nvcc -c a.cu; nvcc -c b.cu; cat first' & one=$!
+    eventually test -e b.o
+    echo '__global__ void k() {}' >unrelated.cu
+    bridle run -- sh -c 'nvcc -c unrelated.cu; cat second; nvcc -c c.cu' & other=$!
+    eventually test -e unrelated.o
+    : >first; wait $one
+    : >second; wait $other
+    says 'cicc .* continues' log
+    has_none_parked
+}
+
 test_clang_follows_its_headers_and_the_environment() {
     need hipcc
     write inc/value.h <<<'#define VALUE 1'; write other/value.h <<<'#define VALUE 3'; mkdir first

@@ -80,7 +80,7 @@ TEST_CASE("verify finds a difference only where the compiler repeats itself") {
   CHECK(judge(with("own"), {with("other"), with("own")}, false) == Verification::same);
   CHECK(judge(with("own"), {with("other"), with("third")}, false) == Verification::unsure);
   CHECK(judge(with("own"), {with("other")}, true) == Verification::unsure);
-  CHECK(judge(with("own"), {with("other"), with("other"), with("other")}, false) == Verification::differs);
+  CHECK(judge(with("own"), std::vector(runs_to_be_sure, with("other")), false) == Verification::differs);
 }
 
 }  // namespace
